@@ -1,0 +1,49 @@
+//! The command line: one file per subcommand. Flags become checked settings here.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::config::{self, Config};
+use crate::model::{Exit, UsageError};
+use crate::report::output;
+
+#[derive(Parser)]
+#[command(name = "guardlint", version, about)]
+struct Cli {
+    #[command(flatten)]
+    global: Global,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Args)]
+struct Global {
+    /// The repo's top folder [default: the nearest with a guardlint.toml, else the git root, else this one]
+    #[arg(long, global = true, value_name = "DIR")]
+    root: Option<PathBuf>,
+}
+
+impl Global {
+    fn root_and_config(&self) -> Result<(PathBuf, Config), UsageError> {
+        let root = config::find_root(self.root.as_deref())?;
+        let config = Config::load(&root)?;
+        Ok((root, config))
+    }
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Runs the `guardlint` command with this process's arguments.
+pub fn guardlint_main() -> ExitCode {
+    let Cli { global, command } = Cli::parse();
+    let result: Result<Exit, UsageError> = match command {};
+    result.unwrap_or_else(|error| usage_error(&error)).into()
+}
+
+fn usage_error(error: &UsageError) -> Exit {
+    output::eprint(&format!("error: {}\n", output::escape_lines(&error.to_string())));
+    Exit::Usage
+}

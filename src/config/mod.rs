@@ -1,0 +1,124 @@
+//! `guardlint.toml`: its shape, its errors, and the selection of scripts that it defines.
+
+mod parse;
+mod root;
+mod select;
+mod text;
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::model::Needs;
+pub use parse::nearest;
+pub use root::find_root;
+pub use select::{name_matches, select};
+pub use text::{Encoding, decode};
+
+pub const FILE_NAME: &str = "guardlint.toml";
+pub const DEFAULT_SLOT_VARIABLE: &str = "BROWSER_SLOT";
+
+/// Settings for guardlint. Every key is optional.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    /// The file, or the files, that may load Playwright. With none, every direct load is a bypass.
+    #[serde(deserialize_with = "parse::one_or_many")]
+    pub guard: Vec<String>,
+    /// The variable that shows a held slot. The default is `BROWSER_SLOT`.
+    pub slot_variable: Option<String>,
+    /// When given, only a process with this variable set to 1 gets a slot.
+    pub seat_variable: Option<String>,
+    /// Globs of files that are never reported. They are still followed when a script runs them.
+    pub exclude: Vec<String>,
+    /// Packages to guard besides the defaults.
+    pub packages: Vec<String>,
+    /// Files that may load Playwright around the guard.
+    pub allow: Vec<Allow>,
+    /// What programs need, for those that the built-in table lacks.
+    pub commands: BTreeMap<String, Needs>,
+    /// Who gets each verdict.
+    pub routing: Routing,
+    /// Named lists of script ids, globs, `!` exclusions and other `@groups`.
+    pub groups: BTreeMap<String, Vec<String>>,
+    /// Settings for single scripts, by id.
+    pub gates: BTreeMap<String, Gate>,
+    /// The decoded text of the file, to point at its lines.
+    #[serde(skip)]
+    pub source: String,
+}
+
+impl Config {
+    pub fn slot_variable(&self) -> &str {
+        self.slot_variable.as_deref().unwrap_or(DEFAULT_SLOT_VARIABLE)
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Allow {
+    /// Globs, relative to the root.
+    pub paths: Vec<String>,
+    /// Why these files may do so.
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Routing {
+    pub complete: String,
+    pub failed: String,
+    pub blocked: String,
+}
+
+impl Default for Routing {
+    fn default() -> Self {
+        Self { complete: "uat".into(), failed: "implementer".into(), blocked: "orchestrator".into() }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Gate {
+    /// Overrides the detector, and requires a `reason`.
+    pub needs: Option<Needs>,
+    /// Why `needs` is set.
+    pub reason: Option<String>,
+    /// When true, NOT MEASURED here does not block the verdict.
+    pub optional: bool,
+    /// Seconds that the gate may hold a slot.
+    pub max_hold: Option<u64>,
+    /// Set to false for a gate with side effects: it is never run twice.
+    pub rerun: bool,
+    /// Globs of what the gate grades.
+    pub inputs: Vec<String>,
+    /// The inputs are stale when they are older than any file that these globs match.
+    pub made_from: Vec<String>,
+    /// A server to start before the gate and stop after it.
+    pub server: Option<Server>,
+}
+
+impl Default for Gate {
+    fn default() -> Self {
+        Self {
+            needs: None,
+            reason: None,
+            optional: false,
+            max_hold: None,
+            rerun: true,
+            inputs: Vec::new(),
+            made_from: Vec::new(),
+            server: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Server {
+    pub command: String,
+    /// The gate starts once this answers.
+    pub url: String,
+    /// Seconds to wait for the answer. The default is 60.
+    pub wait: Option<u64>,
+}

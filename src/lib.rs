@@ -1,0 +1,11 @@
+//! guardlint finds, guards and runs the scripts of a JavaScript repo that need a browser.
+//!
+//! The commands are the product; this library only gives the binaries their entry points.
+//! `docs/architecture.md` has the code map.
+
+mod cli;
+mod config;
+mod model;
+mod report;
+
+pub use cli::guardlint_main;

@@ -1,0 +1,3 @@
+//! Results to text, JSON and the other formats. Users' text is escaped here, and nowhere earlier.
+
+pub mod output;

@@ -1,0 +1,66 @@
+//! What every format shares: the streams, colour, escaping and the JSON envelope.
+
+use std::borrow::Cow;
+use std::io::{IsTerminal, Write};
+
+use serde::Serialize;
+
+/// Writes to stdout. A closed pipe stops the printing and leaves the exit code alone.
+pub fn print(text: &str) {
+    let mut stdout = std::io::stdout().lock();
+    let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    if let Some(error) = written.err().filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe) {
+        eprint(&format!("guardlint: cannot write to stdout: {error}\n"));
+    }
+}
+
+/// Writes to stderr, and never panics.
+pub fn eprint(text: &str) {
+    let _ = std::io::stderr().lock().write_all(text.as_bytes());
+}
+
+/// Whether to colour a stream: `NO_COLOR` says no, `FORCE_COLOR` and `CLICOLOR_FORCE` say yes, else a terminal does.
+pub fn wants_colour(stream: &impl IsTerminal) -> bool {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let forced = ["FORCE_COLOR", "CLICOLOR_FORCE"].into_iter().filter_map(variable).any(|value| value != "0");
+    variable("NO_COLOR").is_none() && (forced || stream.is_terminal() && variable("TERM").is_none_or(|t| t != "dumb"))
+}
+
+/// Spells out control and direction characters, so that the text stays on its line and cannot drive the terminal.
+pub fn escape(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if is_unsafe(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
+    }
+    Cow::Owned(escaped)
+}
+
+/// As `escape`, for text whose line breaks are meant.
+pub fn escape_lines(text: &str) -> String {
+    text.split('\n').map(escape).collect::<Vec<_>>().join("\n")
+}
+
+/// A JSON document that starts with `"version": 1` and goes on with the fields of `body`.
+pub fn json(body: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        version: u32,
+        #[serde(flatten)]
+        body: &'a T,
+    }
+    serde_json::to_string_pretty(&Versioned { version: 1, body }).expect("reports have only string keys") + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn control_characters_are_spelled_out() {
+        assert_eq!(escape("a\n\x1b[2Jé\u{202E}"), "a\\n\\u{1b}[2Jé\\u{202e}");
+    }
+}
