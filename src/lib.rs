@@ -5,7 +5,9 @@
 
 mod cli;
 mod config;
+mod js;
 mod model;
+mod process;
 mod report;
 
 pub use cli::guardlint_main;

@@ -1,5 +1,6 @@
 //! `guardlint.toml`: its shape, its errors, and the selection of scripts that it defines.
 
+mod package_manager;
 mod parse;
 mod root;
 mod select;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::model::Needs;
+pub use package_manager::PackageManager;
 pub use parse::nearest;
 pub use root::find_root;
 pub use select::{name_matches, select};

@@ -1,0 +1,37 @@
+//! The side channel on which a gate tells `guardlint run` what its exit code could hide.
+//!
+//! It is a file of JSON lines. The guard's JavaScript appends to it too.
+
+use std::io::Write;
+
+use serde::{Deserialize, Serialize};
+
+/// Holds the absolute path of the file.
+pub const VARIABLE: &str = "GUARDLINT_EVENTS";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Event {
+    /// Something asked for a browser outside a slot.
+    Refused {
+        reason: String,
+    },
+    Launched,
+    LaunchFailed {
+        reason: String,
+    },
+    /// One of our own commands could not look.
+    NotMeasured {
+        reason: String,
+    },
+}
+
+/// Reports an event, if anyone listens. One write in append mode keeps the lines of several processes whole.
+pub fn append(event: &Event) {
+    let Some(path) = std::env::var_os(VARIABLE).filter(|path| !path.is_empty()) else { return };
+    let Ok(line) = serde_json::to_string(event) else { return };
+    // A failure means that the run is over.
+    if let Ok(mut file) = std::fs::OpenOptions::new().append(true).create(true).open(path) {
+        let _ = file.write_all((line + "\n").as_bytes());
+    }
+}
