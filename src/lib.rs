@@ -9,5 +9,6 @@ mod js;
 mod model;
 mod process;
 mod report;
+mod slot;
 
-pub use cli::guardlint_main;
+pub use cli::{browser_slot_main, guardlint_main};

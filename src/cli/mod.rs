@@ -1,5 +1,7 @@
 //! The command line: one file per subcommand. Flags become checked settings here.
 
+mod slot;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,6 +10,7 @@ use clap::{Parser, Subcommand};
 use crate::config::{self, Config};
 use crate::model::{Exit, UsageError};
 use crate::report::output;
+pub use slot::browser_slot_main;
 
 #[derive(Parser)]
 #[command(name = "guardlint", version, about)]
@@ -38,6 +41,10 @@ enum Command {}
 
 /// Runs the `guardlint` command with this process's arguments.
 pub fn guardlint_main() -> ExitCode {
+    // `slot-exec` is `browser-slot`, for our own use. It forks, so it must come before any thread starts.
+    if std::env::args_os().nth(1).is_some_and(|first| first == "slot-exec") {
+        return slot::main(std::env::args_os().skip(1));
+    }
     let Cli { global, command } = Cli::parse();
     let result: Result<Exit, UsageError> = match command {};
     result.unwrap_or_else(|error| usage_error(&error)).into()

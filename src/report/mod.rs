@@ -1,3 +1,4 @@
 //! Results to text, JSON and the other formats. Users' text is escaped here, and nowhere earlier.
 
 pub mod output;
+pub mod slot;

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    guardlint::browser_slot_main()
+}

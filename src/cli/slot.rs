@@ -1,0 +1,108 @@
+//! `browser-slot`, which is also `guardlint slot-exec`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, ValueEnum};
+
+use super::{Global, usage_error};
+use crate::model::{Exit, UsageError};
+use crate::process::events::{self, Event};
+use crate::report::{self, output};
+use crate::slot::{self, Error, Flags, Notice, Refusal, Request, Settings};
+
+const AFTER_HELP: &str = "\
+Exit codes:
+  The command's own. 75 is NOT MEASURED: it got no slot, or was ended at max hold.
+  2 is a bad setting, 126 a command that cannot be run, 127 one that is not there.
+
+Examples:
+  browser-slot npm run check:render
+  browser-slot --lock-wait 0 node gates/render.mjs    Do not wait for a slot
+  browser-slot --max-hold 1800 npx playwright test    Allow half an hour
+  browser-slot --status --format json";
+
+/// Runs a command once it is its turn for one of this machine's browser slots, and ends all that it started.
+#[derive(Parser)]
+#[command(name = "browser-slot", bin_name = "browser-slot", version, after_help = AFTER_HELP)]
+#[command(override_usage = "browser-slot [OPTIONS] COMMAND [ARG]...\n       browser-slot --status [--format FORMAT]")]
+struct Args {
+    /// The command and its arguments. Options after its name are its own
+    #[arg(trailing_var_arg = true, conflicts_with = "status")]
+    command: Vec<OsString>,
+    /// Show the holders, the waiters and memory
+    #[arg(long)]
+    status: bool,
+    /// The form of --status
+    #[arg(long, value_enum, default_value_t = Format::Text, conflicts_with = "command")]
+    format: Format,
+    /// Leave running what the command started, such as a daemon, when it ends by itself
+    #[arg(long)]
+    keep_descendants: bool,
+    #[command(flatten)]
+    global: Global,
+    #[command(flatten)]
+    settings: Flags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// Runs the `browser-slot` command with this process's arguments. No other thread may be running.
+pub fn browser_slot_main() -> ExitCode {
+    main(std::env::args_os())
+}
+
+/// The first of `args` is the name by which it was called.
+pub(super) fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
+    match run(Args::parse_from(args)) {
+        Ok(code) => code,
+        Err(Error::Usage(error)) => usage_error(&error).into(),
+        Err(Error::Refused(refusal)) => {
+            not_measured(&refusal);
+            Exit::NotMeasured.into()
+        }
+    }
+}
+
+fn run(args: Args) -> Result<ExitCode, Error> {
+    let settings = Settings::new(args.settings)?;
+    if args.status {
+        let status = slot::status(&settings)?;
+        output::print(&match args.format {
+            Format::Text => report::slot::status(&status),
+            Format::Json => output::json(&status),
+        });
+        return Ok(Exit::Pass.into());
+    }
+    let Some((program, rest)) = args.command.split_first() else {
+        let help = "usage: browser-slot COMMAND [ARG]..., as in `browser-slot npm run check:render`; see --help";
+        return Err(UsageError::new("no command is given").with_help(help).into());
+    };
+    let (root, config) = args.global.root_and_config()?;
+    let request = Request {
+        program,
+        args: rest,
+        settings: &settings,
+        root: &root,
+        config: &config,
+        keep_descendants: args.keep_descendants,
+        notify: &notify,
+    };
+    slot::run(&request).map(ExitCode::from)
+}
+
+fn notify(notice: Notice) {
+    match notice {
+        Notice::Ended(refusal) => not_measured(&refusal),
+        other => output::eprint(&report::slot::notice(&other)),
+    }
+}
+
+fn not_measured(refusal: &Refusal) {
+    events::append(&Event::NotMeasured { reason: refusal.to_string() });
+    output::eprint(&report::slot::refusal(refusal));
+}

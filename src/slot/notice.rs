@@ -1,0 +1,128 @@
+//! What the slot has to tell its user.
+
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{fmt, io};
+
+use super::{Member, MemoryUse};
+
+#[derive(Debug)]
+pub enum Notice {
+    /// Said once for each kind of shortage.
+    Waiting {
+        shortage: Shortage,
+        limit: Duration,
+        holders: Vec<Member>,
+    },
+    /// A gate file asked for more time than a file may.
+    HoldCapped {
+        file: PathBuf,
+        asked: u64,
+        granted: u64,
+    },
+    CannotRun {
+        program: String,
+        error: io::Error,
+    },
+    /// These descendants outlived KILL, and the slot was freed all the same.
+    Survivors(Vec<u32>),
+    /// The command was started, and then ended by the slot.
+    Ended(Refusal),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shortage {
+    Slot { slots: usize, held: usize, ahead: usize },
+    Memory(MemoryUse),
+}
+
+/// A reason for exit 75.
+#[derive(Debug)]
+pub enum Refusal {
+    NoSeat {
+        variable: String,
+        command: Vec<String>,
+    },
+    WaitedTooLong {
+        shortage: Shortage,
+        limit: Duration,
+        holders: Vec<Member>,
+    },
+    LowDisk {
+        dir: PathBuf,
+        free_mb: u64,
+        floor_mb: u64,
+    },
+    /// The queue folder, or the temp folder, cannot be used.
+    Folder {
+        dir: PathBuf,
+        problem: String,
+        variable: &'static str,
+    },
+    MaxHold(Duration),
+    KeeperKilled,
+    CannotStart(io::Error),
+    #[cfg(not(unix))]
+    Unsupported,
+}
+
+impl Refusal {
+    /// What the user can do about it.
+    pub fn mend(&self) -> Option<String> {
+        Some(match self {
+            Self::NoSeat { .. } => "hand this command to the browser seat:".into(),
+            Self::WaitedTooLong { shortage: Shortage::Slot { .. }, .. } => {
+                "try again later, or raise BROWSER_LOCK_WAIT or BROWSER_SLOTS".into()
+            }
+            Self::WaitedTooLong { .. } => {
+                "free some memory, raise BROWSER_MEM_WAIT or lower BROWSER_MEM_FLOOR_MB".into()
+            }
+            Self::LowDisk { .. } => "free some space, point TMPDIR elsewhere or lower BROWSER_DISK_FLOOR_MB".into(),
+            Self::Folder { variable, .. } => format!("mend that folder, or name another in {variable}"),
+            Self::MaxHold(_) => {
+                "if it needs longer, set BROWSER_MAX_HOLD, or put `@browser-slot-max-hold SECONDS` in the gate file"
+                    .into()
+            }
+            Self::KeeperKilled | Self::CannotStart(_) => return None,
+            #[cfg(not(unix))]
+            Self::Unsupported => "run it under WSL, or on Linux or macOS".into(),
+        })
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoSeat { variable, .. } => write!(f, "no seat: only a process with {variable}=1 gets a slot"),
+            Self::WaitedTooLong { shortage, limit, .. } => {
+                write!(f, "gave up after {} s of waiting for {shortage}", limit.as_secs_f64())
+            }
+            Self::LowDisk { dir, free_mb, floor_mb } => {
+                write!(f, "too little disk space in {} ({free_mb} MB free, {floor_mb} MB needed)", dir.display())
+            }
+            Self::Folder { dir, problem, .. } => write!(f, "cannot use the folder {}: {problem}", dir.display()),
+            Self::MaxHold(limit) => write!(f, "the command was ended at its max hold of {} s", limit.as_secs_f64()),
+            Self::KeeperKilled => f.write_str("the process that kept the slot was killed, so the command was ended"),
+            Self::CannotStart(error) => write!(f, "cannot start a process: {error}"),
+            #[cfg(not(unix))]
+            Self::Unsupported => f.write_str("browser-slot is not supported on Windows"),
+        }
+    }
+}
+
+impl fmt::Display for Shortage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Slot { slots, held, ahead: 0 } => write!(f, "a slot ({held} of {slots} held)"),
+            Self::Slot { slots, held, ahead } => {
+                write!(f, "a slot ({held} of {slots} held, {ahead} ahead in the queue)")
+            }
+            Self::Memory(MemoryUse { free_mb, reserved_mb: 0, floor_mb, .. }) => {
+                write!(f, "memory ({free_mb} MB free, {floor_mb} MB needed)")
+            }
+            Self::Memory(MemoryUse { free_mb, reserved_mb, floor_mb, .. }) => {
+                write!(f, "memory ({free_mb} MB free, {reserved_mb} MB reserved for new holders, {floor_mb} MB needed)")
+            }
+        }
+    }
+}

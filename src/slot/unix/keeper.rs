@@ -1,0 +1,200 @@
+//! Runs the command so that nothing it starts outlives the slot.
+//!
+//! ```text
+//! front     the process that the caller started; passes signals on
+//! └ keeper  in a session of its own; keeps the time and ends the descendants
+//!   └ command  in the caller's process group, so that the terminal treats it as ever
+//! ```
+//!
+//! The front and the keeper both hold the slot. If either is killed, the other ends every descendant before it lets go.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use super::queue::Place;
+use crate::config::DEFAULT_SLOT_VARIABLE;
+use crate::model::Exit;
+use crate::process::descendants::Descendants;
+use crate::process::sys::signals::{self, Deferred, Receiver};
+use crate::process::sys::{self, Pid, Signal};
+use crate::slot::{Notice, Refusal, Request};
+
+const PASSED_ON: [Signal; 6] = [Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM, Signal::USR1, Signal::USR2];
+/// What a finished command left behind has had its time; others are waiting.
+const LONGEST_GRACE_FOR_LEFTOVERS: Duration = Duration::from_secs(2);
+const POLL_DESCENDANTS_EVERY: Duration = Duration::from_millis(250);
+const POLL_THE_DYING_EVERY: Duration = Duration::from_millis(50);
+
+/// Returns in each of the three processes, with the code that it should exit with.
+pub fn run(request: &Request, slot: Place, max_hold: Option<Duration>) -> Result<u8, Refusal> {
+    // With this signal ignored, as a caller may have it, children would vanish without a status.
+    signals::restore_default(Signal::CHILD);
+    let descendants = Descendants::track(mark(&slot));
+    let (to_keeper, from_front) = signals::channel().map_err(Refusal::CannotStart)?;
+    let deferred = signals::defer();
+    let Some(keeper) = sys::fork().map_err(Refusal::CannotStart)? else {
+        drop(to_keeper);
+        return keep(request, slot, max_hold, from_front, deferred).map_err(Refusal::CannotStart);
+    };
+    drop(from_front);
+    to_keeper.relay(PASSED_ON);
+    drop(deferred);
+    front(request, keeper, descendants)
+}
+
+fn front(request: &Request, keeper: Pid, mut descendants: Descendants) -> Result<u8, Refusal> {
+    let status = sys::wait_for(keeper).map_err(Refusal::CannotStart)?;
+    if died_of_interrupt(status) {
+        // A shell leaves its loop on Ctrl-C only if the command died of it.
+        if signals::interrupted_by_terminal() {
+            signals::die_of(Signal::INT);
+        }
+    } else if status.signal().is_some() {
+        tell_of_survivors(request, descendants.kill());
+        return Err(Refusal::KeeperKilled);
+    }
+    Ok(exit_code(status))
+}
+
+fn keep(
+    request: &Request,
+    slot: Place,
+    max_hold: Option<Duration>,
+    from_front: Receiver,
+    deferred: Deferred,
+) -> io::Result<u8> {
+    let mut descendants = Descendants::track(mark(&slot));
+    let (to_self, from_self) = signals::channel()?;
+    let (mut start_line, mut starter) = io::pipe()?;
+    let Some(command) = sys::fork()? else {
+        drop(starter);
+        sys::die_with_parent();
+        // Until the keeper has left the group, one signal to the group could kill it along with the front.
+        let started = start_line.read_exact(&mut [0]).is_ok();
+        drop(deferred);
+        let code = if started { super::become_command(request, &slot.fifo) } else { Exit::NotMeasured as u8 };
+        // The slot is the keeper's to free.
+        std::mem::forget(slot);
+        return Ok(code);
+    };
+    sys::leave_session();
+    descendants.set_command(command);
+    starter.write_all(&[0])?;
+    to_self.relay(PASSED_ON.into_iter().chain([Signal::CHILD]));
+    drop(deferred);
+
+    let mut keeper = Keeper { descendants, from_front, from_self, front_is_gone: false, told_to_end: None };
+    let kill_after = request.settings.kill_after;
+    let ending = keeper.watch_command(max_hold, kill_after);
+    let survivors = match ending {
+        Ending::ByItself if request.keep_descendants => Vec::new(),
+        Ending::ByItself => keeper.end_all(kill_after.min(LONGEST_GRACE_FOR_LEFTOVERS)),
+        Ending::MaxHold(_) => keeper.end_all(kill_after),
+        Ending::Killed => keeper.descendants.kill(),
+    };
+    // Before any message, since stderr may be a full pipe.
+    drop(slot);
+    tell_of_survivors(request, survivors);
+    if let Ending::MaxHold(limit) = ending {
+        (request.notify)(Notice::Ended(Refusal::MaxHold(limit)));
+        return Ok(Exit::NotMeasured as u8);
+    }
+    let status = keeper.descendants.command_status().unwrap_or(ExitStatus::from_raw(Signal::KILL.as_raw()));
+    if died_of_interrupt(status) {
+        signals::die_of(Signal::INT);
+    }
+    Ok(exit_code(status))
+}
+
+#[derive(Clone, Copy)]
+enum Ending {
+    ByItself,
+    MaxHold(Duration),
+    /// The front was killed, or the command sat out a TERM that was passed on.
+    Killed,
+}
+
+struct Keeper {
+    descendants: Descendants,
+    from_front: Receiver,
+    from_self: Receiver,
+    front_is_gone: bool,
+    told_to_end: Option<Instant>,
+}
+
+impl Keeper {
+    fn watch_command(&mut self, max_hold: Option<Duration>, kill_after: Duration) -> Ending {
+        let started = Instant::now();
+        loop {
+            let until_max_hold = max_hold.map_or(Duration::MAX, |limit| limit.saturating_sub(started.elapsed()));
+            let until_kill = self.told_to_end.map_or(Duration::MAX, |told| kill_after.saturating_sub(told.elapsed()));
+            if self.front_is_gone {
+                return Ending::Killed;
+            } else if self.descendants.command_status().is_some() {
+                return Ending::ByItself;
+            } else if let Some(limit) = max_hold.filter(|_| until_max_hold.is_zero()) {
+                return Ending::MaxHold(limit);
+            } else if until_kill.is_zero() {
+                return Ending::Killed;
+            }
+            let mut limit = until_max_hold.min(until_kill);
+            if self.descendants.needs_polling() {
+                self.descendants.look();
+                limit = limit.min(POLL_DESCENDANTS_EVERY);
+            }
+            self.pass_signals_on(limit);
+        }
+    }
+
+    /// TERM, then `grace`, then KILL. Returns those that would not die.
+    fn end_all(&mut self, grace: Duration) -> Vec<u32> {
+        if !self.descendants.any_left() {
+            return Vec::new();
+        }
+        let started = Instant::now();
+        self.descendants.terminate();
+        while !self.front_is_gone && started.elapsed() < grace && self.descendants.any_left() {
+            self.pass_signals_on(POLL_THE_DYING_EVERY);
+        }
+        self.descendants.kill()
+    }
+
+    /// Sleeps until something happens, or for `limit`.
+    fn pass_signals_on(&mut self, limit: Duration) {
+        sys::wait_for_any([self.from_front.as_fd(), self.from_self.as_fd()], limit);
+        let from_front = self.from_front.take();
+        self.front_is_gone = from_front.is_none();
+        for signal in [from_front, self.from_self.take()].into_iter().flatten().flatten() {
+            if signal == Signal::TERM {
+                self.told_to_end.get_or_insert_with(Instant::now);
+            }
+            if signal != Signal::CHILD {
+                self.descendants.signal_command(signal);
+            }
+        }
+    }
+}
+
+/// The entry that the command, and only the command, has in its environment.
+fn mark(slot: &Place) -> OsString {
+    [DEFAULT_SLOT_VARIABLE.as_ref(), "=".as_ref(), slot.fifo.as_os_str()].into_iter().collect()
+}
+
+fn tell_of_survivors(request: &Request, survivors: Vec<u32>) {
+    if !survivors.is_empty() {
+        (request.notify)(Notice::Survivors(survivors));
+    }
+}
+
+fn died_of_interrupt(status: ExitStatus) -> bool {
+    status.signal() == Some(Signal::INT.as_raw())
+}
+
+/// As a shell has it: 128 plus the number of a signal.
+fn exit_code(status: ExitStatus) -> u8 {
+    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8
+}

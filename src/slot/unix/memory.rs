@@ -1,0 +1,160 @@
+//! How much memory there is for this process: the machine's, cut down by each cgroup above it.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::process::table;
+
+/// In bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Memory {
+    pub total: u64,
+    pub free: u64,
+}
+
+/// What a version of cgroups calls things.
+struct Hierarchy {
+    file_system: &'static str,
+    /// How `/proc/self/cgroup` names it. Version 2 has no name there.
+    controller: &'static str,
+    limits: &'static [&'static str],
+    usage: &'static str,
+    /// The page cache counts as used, but the kernel gives it up on demand.
+    cache: [&'static str; 2],
+}
+
+const HIERARCHIES: [Hierarchy; 2] = [
+    Hierarchy {
+        file_system: "cgroup",
+        controller: "memory",
+        limits: &["memory.limit_in_bytes"],
+        usage: "memory.usage_in_bytes",
+        cache: ["total_inactive_file", "total_active_file"],
+    },
+    Hierarchy {
+        file_system: "cgroup2",
+        controller: "",
+        limits: &["memory.max", "memory.high"],
+        usage: "memory.current",
+        cache: ["inactive_file", "active_file"],
+    },
+];
+
+impl Memory {
+    pub fn read() -> Self {
+        let from_proc = if table::is_portable() { None } else { Self::from_proc(&read_text) };
+        from_proc.or_else(Self::from_sysinfo).unwrap_or(Self { total: 0, free: 0 })
+    }
+
+    fn from_sysinfo() -> Option<Self> {
+        let mut system = sysinfo::System::new().ok()?;
+        system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+        Some(Self { total: system.total_memory(), free: system.available_memory() })
+    }
+
+    fn from_proc(read: &dyn Fn(&Path) -> Option<String>) -> Option<Self> {
+        let info = read("/proc/meminfo".as_ref())?;
+        let machine = Self { total: field(&info, "MemTotal:")? << 10, free: field(&info, "MemAvailable:")? << 10 };
+        let [groups, mounts] =
+            ["/proc/self/cgroup", "/proc/self/mountinfo"].map(|f| read(f.as_ref()).unwrap_or_default());
+        let mut memory = machine;
+        for hierarchy in &HIERARCHIES {
+            let Some((mount, group)) = hierarchy.locate(&groups, &mounts) else { continue };
+            for limited in group.ancestors().filter_map(|up| hierarchy.limited(&mount.join(up), machine.total, read)) {
+                memory = Self { total: memory.total.min(limited.total), free: memory.free.min(limited.free) };
+            }
+        }
+        Some(memory)
+    }
+}
+
+impl Hierarchy {
+    /// Where the hierarchy is mounted, and our group's path below that.
+    fn locate(&self, groups: &str, mounts: &str) -> Option<(PathBuf, PathBuf)> {
+        let names_controller = |list: &str| list.split(',').any(|name| name == self.controller);
+        let mut groups = groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
+        let group = Path::new(groups.find(|(controllers, _)| names_controller(controllers))?.1);
+        mounts.lines().find_map(|line| {
+            let (place, kind) = line.split_once(" - ")?;
+            let (mut place, mut kind) = (place.split(' ').map(unescape), kind.split(' '));
+            if kind.next()? != self.file_system || !(self.controller.is_empty() || names_controller(kind.nth(1)?)) {
+                return None;
+            }
+            // A container often sees only its own part of the hierarchy.
+            let (visible_part, mount) = (place.nth(3)?, place.next()?);
+            Some((mount.into(), group.strip_prefix(visible_part).ok()?.to_owned()))
+        })
+    }
+
+    /// What one group has, if its limit is one that can bind.
+    fn limited(&self, dir: &Path, machine_total: u64, read: &dyn Fn(&Path) -> Option<String>) -> Option<Memory> {
+        let number = |file: &str| read(&dir.join(file))?.trim().parse::<u64>().ok();
+        let limit = self.limits.iter().filter_map(|file| number(file)).min().filter(|&limit| limit < machine_total)?;
+        let stats = read(&dir.join("memory.stat")).unwrap_or_default();
+        let cache = self.cache.iter().filter_map(|key| field(&stats, key)).sum();
+        Some(Memory { total: limit, free: limit.saturating_sub(number(self.usage).unwrap_or(0).saturating_sub(cache)) })
+    }
+}
+
+fn unescape(mount_field: &str) -> String {
+    mount_field.replace("\\040", " ").replace("\\134", "\\")
+}
+
+fn field(text: &str, key: &str) -> Option<u64> {
+    let mut lines = text.lines().map(str::split_ascii_whitespace);
+    lines.find_map(|mut words| if words.next()? == key { words.next()?.parse().ok() } else { None })
+}
+
+fn read_text(path: &Path) -> Option<String> {
+    // These files claim a size of 0, so `fs::read` would take them in many small steps.
+    let mut bytes = Vec::with_capacity(8192);
+    std::fs::File::open(path).ok()?.take(u64::MAX).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const V2_MOUNT: &str = "30 24 0:26 / /cg rw shared:4 - cgroup2 cgroup2 rw";
+
+    /// The total and the free bytes on a machine of 10240 bytes, of which 8192 are free.
+    fn memory(groups: &str, mounts: &str, files: &[(&str, &str)]) -> (u64, u64) {
+        let info = "MemTotal:  10 kB\nMemFree: 1 kB\nMemAvailable:   8 kB\n";
+        let proc = [("/proc/meminfo", info), ("/proc/self/cgroup", groups), ("/proc/self/mountinfo", mounts)];
+        let read = |path: &Path| proc.iter().chain(files).find(|(file, _)| path == *file).map(|file| file.1.into());
+        Memory::from_proc(&read).map(|memory| (memory.total, memory.free)).unwrap()
+    }
+
+    #[test]
+    fn without_a_limit_the_machine_decides() {
+        assert_eq!(memory("0::/a", V2_MOUNT, &[("/cg/a/memory.max", "max\n")]), (10240, 8192));
+        assert_eq!(memory("", "", &[]), (10240, 8192));
+    }
+
+    #[test]
+    fn in_version_2_the_tightest_ancestor_decides_and_cache_is_free() {
+        let files = [
+            ("/cg/a/b/memory.max", "max\n"),
+            ("/cg/a/b/memory.high", "3000\n"),
+            ("/cg/a/b/memory.current", "100\n"),
+            ("/cg/a/memory.max", "4000\n"),
+            ("/cg/a/memory.current", "3900\n"),
+            ("/cg/a/memory.stat", "anon 3400\ninactive_file 300\nactive_file 200\n"),
+        ];
+        assert_eq!(memory("0::/a/b", V2_MOUNT, &files), (3000, 600));
+    }
+
+    #[test]
+    fn in_version_1_a_container_sees_its_own_group_at_the_mount() {
+        let mounts = "1 0 0:1 /docker/x /cg/cpu rw - cgroup cgroup rw,cpu\n\
+                      2 0 0:2 /docker/x /cg/my\\040memory rw - cgroup cgroup rw,memory";
+        let files = [
+            ("/cg/my memory/job/memory.limit_in_bytes", "9223372036854771712\n"),
+            ("/cg/my memory/memory.limit_in_bytes", "2000\n"),
+            ("/cg/my memory/memory.usage_in_bytes", "1500\n"),
+            ("/cg/my memory/memory.stat", "inactive_file 1\ntotal_inactive_file 100\n"),
+        ];
+        assert_eq!(memory("5:cpu:/docker/x\n4:memory:/docker/x/job\n0::/", mounts, &files), (2000, 600));
+    }
+}

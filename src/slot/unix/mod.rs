@@ -1,0 +1,82 @@
+//! The slot on Unix: check the request, wait for admission, then run the command under a keeper.
+
+mod admission;
+mod folder;
+mod keeper;
+mod memory;
+mod queue;
+
+use std::io::ErrorKind;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use super::{Error, Member, Notice, Refusal, Request, Settings, Status, max_hold};
+use crate::process::sys::fifo;
+use folder::Folder;
+use queue::{Queue, Role};
+
+/// The shell's codes for a command that is not there, and for one that cannot be run.
+const NOT_FOUND: u8 = 127;
+const NOT_RUNNABLE: u8 = 126;
+
+pub fn run(request: &Request) -> Result<u8, Error> {
+    if let Some(slot) = super::inherited(request.config) {
+        return Ok(become_command(request, &slot));
+    }
+    // Nobody should queue for a quarter of an hour to hear of a typo.
+    if is_missing(Path::new(request.program)) {
+        return Ok(cannot_run(request, ErrorKind::NotFound.into()));
+    }
+    if let Some(variable) = super::missing_seat(request.config) {
+        return Err(Refusal::NoSeat { variable: variable.to_owned(), command: request.words() }.into());
+    }
+    let cwd = std::env::current_dir().unwrap_or_default();
+    let max_hold = max_hold::limit(request, &cwd);
+    let member = Member {
+        command: request.words(),
+        cwd: cwd.to_string_lossy().into_owned(),
+        max_hold: max_hold.map(|limit| limit.as_secs_f64().ceil() as u64),
+        ..Member::default()
+    };
+    let folder = Folder::new(request.settings);
+    folder.create()?;
+    let slot = admission::wait(&Queue::new(folder.path()), &member, request)?;
+    Ok(keeper::run(request, slot, max_hold)?)
+}
+
+pub fn status(settings: &Settings) -> Result<Status, Error> {
+    let folder = Folder::new(settings);
+    let queue = Queue::new(folder.path());
+    let entries = if folder.check()? { queue.live_entries()? } else { Vec::new() };
+    Ok(Status {
+        dir: folder.path().to_string_lossy().into_owned(),
+        slots: settings.slots,
+        holders: queue.members(&entries, Role::Holder),
+        waiters: queue.members(&entries, Role::Waiter),
+        memory: admission::memory_use(settings, &entries),
+    })
+}
+
+pub fn is_live(slot: &Path) -> bool {
+    matches!(fifo::watch(slot), Ok(Some(_)))
+}
+
+/// Replaces this process with the command. It returns, with the code to exit with, only when that fails.
+fn become_command(request: &Request, slot: &Path) -> u8 {
+    let variables = super::variables(request.config).map(|name| (name, slot));
+    cannot_run(request, Command::new(request.program).args(request.args).envs(variables).exec())
+}
+
+fn cannot_run(request: &Request, error: std::io::Error) -> u8 {
+    let code = if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { NOT_RUNNABLE };
+    (request.notify)(Notice::CannotRun { program: request.program.to_string_lossy().into_owned(), error });
+    code
+}
+
+fn is_missing(program: &Path) -> bool {
+    if program.as_os_str().as_encoded_bytes().contains(&b'/') {
+        return matches!(program.try_exists(), Ok(false));
+    }
+    std::env::var_os("PATH").is_some_and(|path| !std::env::split_paths(&path).any(|dir| dir.join(program).is_file()))
+}
