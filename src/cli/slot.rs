@@ -103,6 +103,10 @@ fn notify(notice: Notice) {
 }
 
 fn not_measured(refusal: &Refusal) {
-    events::append(&Event::NotMeasured { reason: refusal.to_string() });
+    let reason = refusal.to_string();
+    events::append(&match refusal {
+        Refusal::Withheld => Event::Refused { reason },
+        _ => Event::NotMeasured { reason },
+    });
     output::eprint(&report::slot::refusal(refusal));
 }

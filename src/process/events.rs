@@ -12,6 +12,8 @@ pub const VARIABLE: &str = "GUARDLINT_EVENTS";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Event {
+    /// The slot has let its command start.
+    Admitted,
     /// Something asked for a browser outside a slot.
     Refused {
         reason: String,

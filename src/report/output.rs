@@ -44,6 +44,14 @@ pub fn escape_lines(text: &str) -> String {
     text.split('\n').map(escape).collect::<Vec<_>>().join("\n")
 }
 
+/// The words as a shell would need them typed.
+pub fn command_line(words: &[String]) -> String {
+    let is_bare =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_@%+=:,./-".contains(c));
+    let quote = |word: &String| if is_bare(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) };
+    escape(&words.iter().map(quote).collect::<Vec<_>>().join(" ")).into_owned()
+}
+
 /// A JSON document that starts with `"version": 1` and goes on with the fields of `body`.
 pub fn json(body: &impl Serialize) -> String {
     #[derive(Serialize)]

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::io::ErrorKind;
 
-use super::output::escape;
+use super::output::{command_line, escape};
 use crate::slot::{Member, MemoryUse, Notice, Refusal, Status};
 
 /// Longer commands are cut in text; the JSON has them whole.
@@ -69,12 +69,4 @@ fn member(member: &Member) -> String {
         command.replace_range(cut.., "…");
     }
     format!("pid {} for {} s: {command} (in {})", member.pid, member.seconds, escape(&member.cwd))
-}
-
-/// The words as a shell would need them typed.
-fn command_line(words: &[String]) -> String {
-    let is_bare =
-        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_@%+=:,./-".contains(c));
-    let quote = |word: &String| if is_bare(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) };
-    escape(&words.iter().map(quote).collect::<Vec<_>>().join(" ")).into_owned()
 }

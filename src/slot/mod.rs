@@ -25,6 +25,9 @@ use unsupported as platform;
 use crate::config::{Config, DEFAULT_SLOT_VARIABLE};
 use crate::model::UsageError;
 
+/// `guardlint run` sets this for a gate that must not queue for a slot by itself.
+pub const WITHHELD: &str = "GUARDLINT_NO_SLOT";
+
 /// A command to run in a slot.
 pub struct Request<'a> {
     pub program: &'a OsString,
@@ -74,6 +77,10 @@ pub fn status(settings: &Settings) -> Result<Status, Error> {
 /// Whether this process is inside a slot whose holder is still alive.
 pub fn is_inside(config: &Config) -> bool {
     inherited(config).is_some()
+}
+
+pub fn is_withheld() -> bool {
+    std::env::var_os(WITHHELD).is_some_and(|value| value == "1")
 }
 
 /// The seat variable, when the config names one and this process does not have it set to 1.

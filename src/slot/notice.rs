@@ -59,6 +59,8 @@ pub enum Refusal {
         problem: String,
         variable: &'static str,
     },
+    /// The caller is a gate that `guardlint run` started without a slot, and may not have one.
+    Withheld,
     MaxHold(Duration),
     KeeperKilled,
     CannotStart(io::Error),
@@ -83,7 +85,7 @@ impl Refusal {
                 "if it needs longer, set BROWSER_MAX_HOLD, or put `@browser-slot-max-hold SECONDS` in the gate file"
                     .into()
             }
-            Self::KeeperKilled | Self::CannotStart(_) => return None,
+            Self::Withheld | Self::KeeperKilled | Self::CannotStart(_) => return None,
             #[cfg(not(unix))]
             Self::Unsupported => "run it under WSL, or on Linux or macOS".into(),
         })
@@ -102,6 +104,7 @@ impl fmt::Display for Refusal {
             }
             Self::Folder { dir, problem, .. } => write!(f, "cannot use the folder {}: {problem}", dir.display()),
             Self::MaxHold(limit) => write!(f, "the command was ended at its max hold of {} s", limit.as_secs_f64()),
+            Self::Withheld => f.write_str("a gate that `guardlint run` started as headless asked for a slot"),
             Self::KeeperKilled => f.write_str("the process that kept the slot was killed, so the command was ended"),
             Self::CannotStart(error) => write!(f, "cannot start a process: {error}"),
             #[cfg(not(unix))]

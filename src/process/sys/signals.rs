@@ -106,6 +106,15 @@ impl Drop for Deferred {
     }
 }
 
+pub fn is_ignored(signal: Signal) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and a null new action changes nothing.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        libc::sigaction(signal.as_raw(), ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
 pub fn restore_default(signal: Signal) {
     // SAFETY: the default action runs none of our code.
     unsafe { libc::signal(signal.as_raw(), libc::SIG_DFL) };

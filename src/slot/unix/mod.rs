@@ -12,6 +12,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::{Error, Member, Notice, Refusal, Request, Settings, Status, max_hold};
+use crate::process::events::{self, Event};
 use crate::process::sys::fifo;
 use folder::Folder;
 use queue::{Queue, Role};
@@ -28,6 +29,9 @@ pub fn run(request: &Request) -> Result<u8, Error> {
     if is_missing(Path::new(request.program)) {
         return Ok(cannot_run(request, ErrorKind::NotFound.into()));
     }
+    if super::is_withheld() {
+        return Err(Refusal::Withheld.into());
+    }
     if let Some(variable) = super::missing_seat(request.config) {
         return Err(Refusal::NoSeat { variable: variable.to_owned(), command: request.words() }.into());
     }
@@ -42,6 +46,7 @@ pub fn run(request: &Request) -> Result<u8, Error> {
     let folder = Folder::new(request.settings);
     folder.create()?;
     let slot = admission::wait(&Queue::new(folder.path()), &member, request)?;
+    events::append(&Event::Admitted);
     Ok(keeper::run(request, slot, max_hold)?)
 }
 
