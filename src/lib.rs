@@ -5,6 +5,7 @@
 
 mod cli;
 mod config;
+mod init;
 mod js;
 mod model;
 mod process;

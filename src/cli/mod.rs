@@ -1,5 +1,6 @@
 //! The command line: one file per subcommand. Flags become checked settings here.
 
+mod init;
 mod slot;
 
 use std::path::PathBuf;
@@ -36,8 +37,18 @@ impl Global {
     }
 }
 
+/// The forms of output that every reporting command has.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Write the guard and the config, and add two scripts to package.json
+    Init(init::Args),
+}
 
 /// Runs the `guardlint` command with this process's arguments.
 pub fn guardlint_main() -> ExitCode {
@@ -46,7 +57,9 @@ pub fn guardlint_main() -> ExitCode {
         return slot::main(std::env::args_os().skip(1));
     }
     let Cli { global, command } = Cli::parse();
-    let result: Result<Exit, UsageError> = match command {};
+    let result: Result<Exit, UsageError> = match command {
+        Command::Init(args) => init::run(&global, &args),
+    };
     result.unwrap_or_else(|error| usage_error(&error)).into()
 }
 

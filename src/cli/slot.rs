@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 
-use super::{Global, usage_error};
+use super::{Format, Global, usage_error};
 use crate::model::{Exit, UsageError};
 use crate::process::events::{self, Event};
 use crate::report::{self, output};
@@ -43,12 +43,6 @@ struct Args {
     global: Global,
     #[command(flatten)]
     settings: Flags,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 /// Runs the `browser-slot` command with this process's arguments. No other thread may be running.

@@ -1,4 +1,5 @@
 //! Results to text, JSON and the other formats. Users' text is escaped here, and nowhere earlier.
 
+pub mod init;
 pub mod output;
 pub mod slot;

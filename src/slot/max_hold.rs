@@ -75,12 +75,24 @@ impl Gate {
     }
 }
 
-/// The text itself, since it may be one path with spaces, then its quoted parts and its bare words.
+/// The text itself, since it may be one path with spaces, then the words in it, since it may be a command line.
 fn words(text: &str) -> Vec<String> {
-    let quoted = ['"', '\''].into_iter().flat_map(|quote| text.split(quote).skip(1).step_by(2));
-    let bare = text.split(|c: char| c.is_whitespace() || "\"';&|()=".contains(c));
-    let parts = quoted.chain(bare).filter(|word| !word.is_empty() && *word != text);
-    std::iter::once(text).chain(parts).map(str::to_owned).collect()
+    let (mut found, mut rest) = (vec![text.to_owned()], text);
+    while let Some(at) = rest.find(|c: char| c.is_whitespace() || "\"';&|()=".contains(c)) {
+        found.push(rest[..at].to_owned());
+        let mut after = rest[at..].chars();
+        let quote = after.next().filter(|c| matches!(c, '"' | '\''));
+        rest = after.as_str();
+        if let Some((quoted, after)) = quote.and_then(|quote| rest.split_once(quote)) {
+            found.extend(words(quoted));
+            rest = after;
+        }
+    }
+    if rest != text {
+        found.push(rest.to_owned());
+    }
+    found.retain(|word| !word.is_empty());
+    found
 }
 
 /// The folder of the nearest package, and the text of its script `name`.

@@ -94,7 +94,7 @@ function requireSlot() {
   const problem = `${asker} asked for a browser without holding a slot`;
   const mend = seated ? 'Run it as:' : `${seat} is not 1 here, so hand this command to the browser seat:`;
   report('refused', problem);
-  exitNotMeasured(`${problem}. ${mend}\n  ${commandInSlot(root)}\n`);
+  exitNotMeasured(`${printable(problem)}. ${mend}\n  ${printable(commandInSlot(root))}\n`);
 }
 
 /**
@@ -284,6 +284,14 @@ function showPath(from, file) {
 /** @param {string} word */
 function quote(word) {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/**
+ * Spells out control characters, so that a name cannot add a line or drive the terminal.
+ * @param {string} text
+ */
+function printable(text) {
+  return text.replace(/\p{Cc}/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
 }
 
 module.exports = { guardPlaywright, holdsSlot, requireSlot, report, exitNotMeasured };

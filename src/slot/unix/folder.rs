@@ -101,6 +101,13 @@ mod tests {
     }
 
     #[test]
+    fn the_default_folder_is_fixed_for_each_user() {
+        let settings = Settings { dir: None, ..Settings::new(Default::default()).unwrap() };
+        let (folder, me) = (Folder::new(&settings), sys::user_id());
+        assert_eq!((folder.path, folder.owner), (format!("/tmp/browser-slot-{me}").into(), Some(me)));
+    }
+
+    #[test]
     fn the_default_folder_is_made_private() {
         let temp = tempfile::tempdir().unwrap();
         let (new, loose) = (temp.path().join("new"), temp.path().join("loose"));

@@ -1,0 +1,88 @@
+//! One file that `init` may write. All are worked out before any is written, so bad input changes nothing.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::model::UsageError;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    Created,
+    Updated,
+    Unchanged,
+    /// Someone wrote or changed it, so it was left alone.
+    Kept,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Edit {
+    pub path: String,
+    pub action: Action,
+    #[serde(skip)]
+    text: String,
+}
+
+impl Edit {
+    pub fn new(path: &str, before: Option<&str>, after: String) -> Self {
+        let action = match before {
+            None => Action::Created,
+            Some(before) if before == after => Action::Unchanged,
+            Some(_) => Action::Updated,
+        };
+        Self { path: path.to_owned(), action, text: after }
+    }
+
+    pub fn kept(path: &str) -> Self {
+        Self { path: path.to_owned(), action: Action::Kept, text: String::new() }
+    }
+
+    pub fn apply(&self, root: &Path) -> Result<(), UsageError> {
+        let path = root.join(&self.path);
+        let written = match self.action {
+            Action::Created => create(&path, &self.text),
+            Action::Updated => replace(&path, &self.text),
+            Action::Unchanged | Action::Kept => Ok(()),
+        };
+        written.map_err(|error| {
+            UsageError::new(format!("cannot write {}: {error}", self.path))
+                .with_help("mend that, then run `guardlint init` again")
+        })
+    }
+}
+
+/// The bytes of a file, or `None` if nothing has its name.
+pub fn read(root: &Path, file: &str) -> Result<Option<Vec<u8>>, UsageError> {
+    let path = root.join(file);
+    if path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+        return Ok(None);
+    }
+    let bytes = if path.is_file() { std::fs::read(path) } else { Err(io::Error::other("not a regular file")) };
+    bytes.map(Some).map_err(|error| UsageError::new(format!("cannot read {file}: {error}")).with_help("move it aside"))
+}
+
+/// As `read`, for a file that will be edited: any other encoding would not survive that.
+pub fn read_utf8(root: &Path, file: &str) -> Result<Option<String>, UsageError> {
+    let text = |bytes| String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let wrong =
+        || UsageError::new(format!("{file} is not UTF-8")).with_help("save it as UTF-8, so that it can be edited");
+    read(root, file)?.map(|bytes| text(bytes).ok_or_else(wrong)).transpose()
+}
+
+fn create(path: &Path, text: &str) -> io::Result<()> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    // Half a file would pass for one that someone changed.
+    std::fs::File::create_new(path)?.write_all(text.as_bytes()).inspect_err(|_| drop(std::fs::remove_file(path)))
+}
+
+/// Atomically, through a symlink, and with the mode kept.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let path = dunce::canonicalize(path)?;
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().set_permissions(path.metadata()?.permissions())?;
+    file.persist(&path)?;
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! Decides which guard the repo gets: the one that it has, or one that we write.
+
+use std::path::{Component, Path};
+
+use super::edit::{self, Edit};
+use super::files::{DEFAULT_PATH, Location};
+use super::stamp::{Provenance, provenance};
+use super::survey::Survey;
+use crate::config::{Config, decode};
+use crate::model::UsageError;
+
+pub struct Guard {
+    /// The main file first.
+    pub edits: Vec<Edit>,
+    pub origin: Origin,
+}
+
+pub enum Origin {
+    Ours {
+        package: String,
+        can_load: bool,
+        setup: String,
+    },
+    /// Someone wrote it. The variable is the one that it seems to read.
+    Theirs {
+        slot_variable: Option<String>,
+    },
+}
+
+pub fn plan(root: &Path, config: &Config, survey: &Survey, named: Option<&Path>) -> Result<Guard, UsageError> {
+    let exists = |file: &&str| root.join(file).symlink_metadata().is_ok();
+    let named = named.map(|path| relative_to(root, path)).transpose()?;
+    let candidates: Vec<&str> = match &named {
+        Some(named) => vec![named],
+        None if !config.guard.is_empty() => config.guard.iter().map(String::as_str).collect(),
+        None if exists(&DEFAULT_PATH) => vec![DEFAULT_PATH],
+        None => discovered(root, config, survey)?,
+    };
+    let main = candidates.first().copied().unwrap_or(DEFAULT_PATH);
+    let present: Vec<&str> = candidates.into_iter().filter(exists).collect();
+    if let Some(ours) = present.iter().find_map(|file| written_by_us(root, file)) {
+        return write(root, config, survey, &ours);
+    }
+    if present.is_empty() {
+        return write(root, config, survey, &Location::new(&relative_to(root, main.as_ref())?)?);
+    }
+    present.iter().try_for_each(|file| edit::read(root, file).map(drop))?;
+    let slot_variable = present.iter().find_map(|file| survey.slot_variable(file));
+    Ok(Guard { edits: present.into_iter().map(Edit::kept).collect(), origin: Origin::Theirs { slot_variable } })
+}
+
+/// The files of the one guard that the repo seems to have, if it has one.
+fn discovered<'a>(root: &Path, config: &Config, survey: &'a Survey) -> Result<Vec<&'a str>, UsageError> {
+    let mut found = survey.guards(config);
+    found.sort_by_key(|file| !file.ends_with(".mjs"));
+    let stem = |file: &str| root.join(file).with_extension("");
+    if found.iter().all(|file| stem(file) == stem(found[0])) {
+        return Ok(found);
+    }
+    Err(UsageError::new(format!("several files look like the guard: {}", found.join(", ")))
+        .with_help("name the one to keep, or a new path, with --guard PATH"))
+}
+
+/// The guard that `file` is a part of, if `init` wrote that guard, whatever was done to this part since.
+fn written_by_us<'a>(root: &Path, file: &'a str) -> Option<Location<'a>> {
+    let location = Location::of_part(file).ok()?;
+    let is_stamped =
+        |file: &str| matches!(read(root, file), Ok(Some(text)) if provenance(&text) != Provenance::Foreign);
+    (relative_to(root, file.as_ref()).is_ok() && (is_stamped(file) || is_stamped(&location.core()))).then_some(location)
+}
+
+fn write(root: &Path, config: &Config, survey: &Survey, location: &Location) -> Result<Guard, UsageError> {
+    let main = location.main();
+    let (package, can_load) = survey.package(&main, config);
+    let is_new = written_by_us(root, &main).is_none();
+    let mut edits = Vec::new();
+    for (path, text) in location.files(&package, config.slot_variable(), survey.js_is_module(&main)) {
+        let before = read(root, &path)?.map(|before| before.replace("\r\n", "\n"));
+        edits.push(match before.as_deref().map(provenance) {
+            None | Some(Provenance::Untouched) => Edit::new(&path, before.as_deref(), text),
+            Some(Provenance::Foreign) if is_new => {
+                return Err(UsageError::new(format!("{path} is in the way of the guard's files"))
+                    .with_help(format!("if it is your guard, pass `--guard {path}`; else give --guard another path")));
+            }
+            Some(_) => Edit::kept(&path),
+        });
+    }
+    Ok(Guard { edits, origin: Origin::Ours { package, can_load, setup: location.setup() } })
+}
+
+fn read(root: &Path, file: &str) -> Result<Option<String>, UsageError> {
+    Ok(edit::read(root, file)?.map(|bytes| decode(bytes).0))
+}
+
+/// `path` as the config spells it. A relative one starts at the root.
+fn relative_to(root: &Path, path: &Path) -> Result<String, UsageError> {
+    let wrong = |why| {
+        UsageError::new(format!("the guard `{}` {why}", path.display()))
+            .with_help(format!("give a path from the repo's top folder, such as {DEFAULT_PATH}"))
+    };
+    let outside = || wrong("is outside the repo");
+    // The root is a real path, and an absolute path may reach it through a symlink.
+    let is_root = |dir: &&Path| path.is_absolute() && dunce::canonicalize(dir).is_ok_and(|real| real == root);
+    let below = path.ancestors().find(is_root).and_then(|dir| path.strip_prefix(dir).ok()).unwrap_or(path);
+    let mut parts = Vec::new();
+    for component in below.components() {
+        match component {
+            Component::Normal(part) => parts.push(part.to_str().ok_or_else(|| wrong("is not UTF-8"))?),
+            Component::CurDir => {}
+            Component::ParentDir => _ = parts.pop().ok_or_else(outside)?,
+            Component::RootDir | Component::Prefix(_) => return Err(outside()),
+        }
+    }
+    Ok(parts.join("/"))
+}

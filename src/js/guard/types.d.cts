@@ -1,0 +1,3 @@
+import playwright = require('playwright');
+
+export = playwright;

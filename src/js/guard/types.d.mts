@@ -1,0 +1,4 @@
+import * as playwright from 'playwright';
+
+export * from 'playwright';
+export default playwright;

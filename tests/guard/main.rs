@@ -1,0 +1,24 @@
+//! `guardlint init`, and the guard that it writes, against real Playwright, Chromium, Bun and TypeScript.
+
+mod init;
+mod launch;
+mod message;
+mod runners;
+#[path = "../support/mod.rs"]
+mod support;
+
+use support::{Repo, chromium};
+
+const REFUSAL: &str = "asked for a browser without holding a slot.";
+
+/// A repo with Playwright installed, after `guardlint init`.
+fn guarded_repo() -> Repo {
+    let repo = Repo::with_node_modules();
+    repo.guardlint(&["init"]).exits(0);
+    repo
+}
+
+/// The options that launch the tests' Chromium, as JavaScript.
+fn launch_options() -> String {
+    serde_json::json!({ "executablePath": chromium() }).to_string()
+}

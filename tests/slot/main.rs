@@ -1,0 +1,10 @@
+//! `browser-slot`, with real processes. The tests read `/proc` and use util-linux, so they need Linux.
+
+mod cleanup;
+mod command;
+mod harness;
+mod limits;
+mod queue;
+#[path = "../support/mod.rs"]
+mod support;
+mod terminal;
