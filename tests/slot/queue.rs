@@ -41,12 +41,8 @@ fn a_stopped_waiter_holds_nobody_up() {
         let holder = Job::holding(&repo, &[path]);
         let [first, second] =
             ["first", "second"].map(|name| Job::waiting(&repo, &[path], &format!("echo {name} >> order")));
-        // With the lock in our hands, it cannot be stopped while it has it.
-        let lock = std::fs::File::open(repo.slot_dir().join("lock")).unwrap();
-        lock.lock().unwrap();
         signal(first.pid(), Signal::STOP);
         wait_until("it is stopped", || is_stopped(first.pid()));
-        lock.unlock().unwrap();
         holder.finish();
         second.finish().exits(0);
         signal(first.pid(), Signal::CONT);

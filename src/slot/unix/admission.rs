@@ -32,6 +32,12 @@ struct Patience {
     told: bool,
 }
 
+impl Patience {
+    fn left(&self) -> Duration {
+        self.limit.saturating_sub(self.spent)
+    }
+}
+
 pub fn wait(queue: &Queue, member: &Member, request: &Request) -> Result<Place, Refusal> {
     let settings = request.settings;
     let [mut for_slot, mut for_memory] =
@@ -39,24 +45,30 @@ pub fn wait(queue: &Queue, member: &Member, request: &Request) -> Result<Place, 
     let mut ticket: Option<Place> = None;
     loop {
         let started = Instant::now();
-        let obstacle = {
-            let lock = queue.lock(for_slot.limit.saturating_sub(for_slot.spent).max(LEAST_WAIT_FOR_LOCK))?;
-            let entries = queue.entries()?;
-            // If someone emptied the folder, our number no longer means anything.
-            ticket = ticket.filter(|ticket| entries.contains(&ticket.entry));
-            let Some(obstacle) = obstacle(queue, &entries, ticket.as_ref(), settings, &lock)? else {
-                check_disk(settings)?;
-                return queue.add(Role::Holder, member, &entries, &lock);
-            };
-            if ticket.is_none() {
-                ticket = Some(queue.add(Role::Waiter, member, &entries, &lock)?);
+        let entries = if ticket.is_some() { queue.entries()? } else { Vec::new() };
+        // If someone emptied the folder, our number no longer means anything.
+        ticket = ticket.filter(|ticket| entries.contains(&ticket.entry));
+        // A waiter takes the lock only when its way looks clear.
+        let seen = ticket.as_ref().map(|ticket| obstacle(queue, &entries, Some(ticket), settings, None));
+        let obstacle = match seen.transpose()?.flatten() {
+            Some(obstacle) => obstacle,
+            None => {
+                let lock = queue.lock(for_slot.left().max(LEAST_WAIT_FOR_LOCK))?;
+                let entries = queue.entries()?;
+                let Some(obstacle) = obstacle(queue, &entries, ticket.as_ref(), settings, Some(&lock))? else {
+                    check_disk(settings)?;
+                    return queue.add(Role::Holder, member, &entries, &lock);
+                };
+                if ticket.is_none() {
+                    ticket = Some(queue.add(Role::Waiter, member, &entries, &lock)?);
+                }
+                obstacle
             }
-            obstacle
         };
 
         let shortage = obstacle.shortage;
         let patience = if matches!(shortage, Shortage::Slot { .. }) { &mut for_slot } else { &mut for_memory };
-        let (limit, left) = (patience.limit, patience.limit.saturating_sub(patience.spent));
+        let (limit, left) = (patience.limit, patience.left());
         let holders = || queue.live_entries().map(|entries| queue.members(&entries, Role::Holder));
         if left.is_zero() {
             return Err(Refusal::WaitedTooLong { shortage, limit, holders: holders()? });
@@ -64,21 +76,27 @@ pub fn wait(queue: &Queue, member: &Member, request: &Request) -> Result<Place, 
         if !std::mem::replace(&mut patience.told, true) {
             (request.notify)(Notice::Waiting { shortage, limit, holders: holders()? });
         }
-        sys::wait_for_any(obstacle.watched.iter().map(File::as_fd), left.min(obstacle.look_again));
+        if table::is_portable() {
+            // Systems differ in what `poll` says of a FIFO.
+            std::thread::sleep(left.min(FIRST_LOOKS_EVERY));
+        } else {
+            sys::wait_for_any(obstacle.watched.iter().map(File::as_fd), left.min(obstacle.look_again));
+        }
         patience.spent += started.elapsed();
     }
 }
 
+/// With the lock, it also sweeps the dead entries that it meets.
 fn obstacle(
     queue: &Queue,
     entries: &[Entry],
     ticket: Option<&Place>,
     settings: &Settings,
-    lock: &Lock,
+    lock: Option<&Lock>,
 ) -> Result<Option<Obstacle>, Refusal> {
     let watch = |entry: Entry| {
         let watched = queue.watch(entry)?;
-        if watched.is_none() {
+        if let (None, Some(lock)) = (&watched, lock) {
             queue.sweep(entry, lock);
         }
         Ok(watched)

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::folder::unusable;
 use crate::process::sys::fifo;
+use crate::process::sys::signals::{self, Deferred};
 use crate::slot::{Member, Refusal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,7 +67,11 @@ impl Drop for Place {
 }
 
 /// While it lives, no other process adds an entry.
-pub struct Lock(#[expect(dead_code, reason = "closing it unlocks")] File);
+pub struct Lock {
+    _file: File,
+    /// Ctrl-Z at this moment would stop the whole queue.
+    _signals: Deferred,
+}
 
 pub struct Queue<'a> {
     dir: &'a Path,
@@ -87,12 +92,14 @@ impl<'a> Queue<'a> {
         let file = file.map_err(|error| unusable(self.dir, error))?;
         let (started, mut pause) = (Instant::now(), Duration::from_micros(50));
         loop {
+            let deferred = signals::defer();
             match file.try_lock() {
-                Ok(()) => return Ok(Lock(file)),
-                Err(TryLockError::WouldBlock) if started.elapsed() < limit => std::thread::sleep(pause),
+                Ok(()) => return Ok(Lock { _file: file, _signals: deferred }),
+                Err(TryLockError::WouldBlock) if started.elapsed() < limit => drop(deferred),
                 Err(TryLockError::WouldBlock) => return Err(unusable(self.dir, "a stopped process holds its lock")),
                 Err(TryLockError::Error(error)) => return Err(unusable(self.dir, error)),
             }
+            std::thread::sleep(pause);
             pause = (pause * 2).min(Duration::from_millis(10));
         }
     }
