@@ -7,6 +7,7 @@ mod cli;
 mod config;
 mod init;
 mod js;
+mod layout;
 mod model;
 mod process;
 mod report;

@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand. Flags become checked settings here.
 
 mod init;
+mod layout;
 mod slot;
 
 use std::path::PathBuf;
@@ -48,6 +49,8 @@ enum Format {
 enum Command {
     /// Write the guard and the config, and add two scripts to package.json
     Init(init::Args),
+    /// Check what a page really painted: alignment, gaps, clipping, overlap and target size
+    Layout(Box<layout::Args>),
 }
 
 /// Runs the `guardlint` command with this process's arguments.
@@ -59,6 +62,7 @@ pub fn guardlint_main() -> ExitCode {
     let Cli { global, command } = Cli::parse();
     let result: Result<Exit, UsageError> = match command {
         Command::Init(args) => init::run(&global, &args),
+        Command::Layout(args) => layout::run(&global, *args),
     };
     result.unwrap_or_else(|error| usage_error(&error)).into()
 }

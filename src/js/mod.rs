@@ -9,3 +9,19 @@ pub const GUARD_ESM: &str = include_str!("guard/index.mjs");
 pub const GUARD_CJS_TYPES: &str = include_str!("guard/types.d.cts");
 pub const GUARD_ESM_TYPES: &str = include_str!("guard/types.d.mts");
 pub const GUARD_SETUP: &str = include_str!("guard/setup.mjs");
+
+/// The browser side of `guardlint layout`, by the paths at which its files find each other. The first is the entry.
+pub const LAYOUT_DRIVER: &[(&str, &str)] = &[
+    ("layout/driver.cjs", include_str!("layout/driver.cjs")),
+    ("layout/sheet.cjs", include_str!("layout/sheet.cjs")),
+    ("layout/tools.cjs", include_str!("layout/tools.cjs")),
+    ("layout/visit.cjs", include_str!("layout/visit.cjs")),
+    ("layout/world.cjs", include_str!("layout/world.cjs")),
+    ("layout/page/collect.cjs", include_str!("layout/page/collect.cjs")),
+    ("layout/page/locate.cjs", include_str!("layout/page/locate.cjs")),
+    ("layout/page/main.cjs", include_str!("layout/page/main.cjs")),
+    ("layout/page/scope.cjs", include_str!("layout/page/scope.cjs")),
+    ("layout/page/settle.cjs", include_str!("layout/page/settle.cjs")),
+    ("layout/page/targets.cjs", include_str!("layout/page/targets.cjs")),
+    ("guard/core.cjs", GUARD_CORE),
+];

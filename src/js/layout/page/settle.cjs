@@ -1,0 +1,89 @@
+// Runs in the page. Waits until what is to be measured has stopped moving.
+'use strict';
+
+const { roots, match, walk, isElement } = require('./scope.cjs');
+
+/** How long nothing may move. A script that moves things by timer leaves whole frames still. */
+const QUIET_MS = 100;
+const POLL_MS = 25;
+
+/** @param {number} ms */
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** @param {string} selector */
+async function waitFor(selector) {
+  const isShown = (/** @type {Element} */ element) =>
+    element.checkVisibility({ visibilityProperty: true }) || getComputedStyle(element).display === 'contents';
+  while (!match([{ selector }])[0].some(isShown)) await sleep(POLL_MS);
+}
+
+/**
+ * Resolves to false if things still move after `limit` milliseconds.
+ * @param {import('./scope.cjs').Query[]} queries
+ * @param {number} maxNodes
+ * @param {number} limit
+ */
+async function settle(queries, maxNodes, limit) {
+  const look = async () => {
+    endAnimations();
+    // Layout comes first: it is what makes the page ask for its fonts.
+    document.documentElement.getBoundingClientRect();
+    if (document.fonts.status === 'loading') await document.fonts.ready;
+    return fingerprint(queries, maxNodes);
+  };
+  let last = await look();
+  const started = performance.now();
+  // Observers and animation callbacks run only when a frame is drawn.
+  let drawn = false;
+  requestAnimationFrame(() => (drawn = true));
+  for (let stillSince = started, stillLooks = 0; ; ) {
+    await sleep(POLL_MS);
+    const current = await look();
+    const now = performance.now();
+    if (current !== last) {
+      if (now - started > limit) return false;
+      [last, stillSince, stillLooks, drawn] = [current, now, 0, false];
+      requestAnimationFrame(() => (drawn = true));
+    } else if (++stillLooks >= 2 && drawn && now - stillSince >= QUIET_MS) {
+      return true;
+    }
+  }
+}
+
+/** Takes each running animation to its end. One that has no end is switched off. */
+function endAnimations() {
+  for (const animation of roots().flatMap((root) => root.getAnimations())) {
+    if (animation.playState !== 'running' || animation.timeline !== document.timeline) continue;
+    const ends = Number.isFinite(animation.effect?.getComputedTiming().endTime) && animation.playbackRate !== 0;
+    if (ends) animation.finish();
+    else animation.cancel();
+  }
+}
+
+/**
+ * A hash of where everything in scope is.
+ * @param {import('./scope.cjs').Query[]} queries
+ * @param {number} maxNodes
+ */
+function fingerprint(queries, maxNodes) {
+  let [hash, count] = [0, 0];
+  const mix = (/** @type {number} */ value) => (hash = Math.imul(hash ^ Math.round(value * 64), 0x01000193) + 1);
+  const matches = match(queries);
+  const containers = new Set(matches.flat());
+  /** @type {boolean[]} An ancestor's size may change with what is out of scope. */
+  const inScope = [];
+  for (const { node, parent } of walk(queries, matches)) {
+    if (count++ >= maxNodes) break;
+    inScope.push(containers.has(/** @type {Element} */ (node)) || (parent !== undefined && inScope[parent]));
+    if (!inScope.at(-1)) continue;
+    if (isElement(node)) {
+      const { x, y, width, height } = node.getBoundingClientRect();
+      for (const value of [x, y, width, height]) mix(value);
+    } else {
+      mix(node.nodeValue?.length ?? 0);
+    }
+  }
+  return hash;
+}
+
+module.exports = { waitFor, settle };

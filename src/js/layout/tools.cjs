@@ -1,0 +1,103 @@
+// Finds the project's Playwright and axe-core, and a browser. Each error says how to get what is missing.
+'use strict';
+
+const fs = require('node:fs');
+const { createRequire } = require('node:module');
+const path = require('node:path');
+
+const { guardPlaywright, report } = require('../guard/core.cjs');
+
+/** @typedef {import('./driver.cjs').Request} Request */
+
+const PLAYWRIGHT_PACKAGES = ['playwright', 'playwright-core', '@playwright/test', 'playwright-chromium'];
+const BROWSER_NAMES = ['chromium', 'chromium-browser', 'google-chrome-stable', 'google-chrome', 'chrome'];
+
+/**
+ * The file of the first of `names` that is installed for one of `folders`.
+ * @param {string[]} names
+ * @param {string[]} folders
+ */
+function resolve(names, folders) {
+  for (const folder of folders) {
+    for (const name of names) {
+      try {
+        return createRequire(path.join(folder, 'package.json')).resolve(name);
+      } catch {
+        // It is not installed here.
+      }
+    }
+  }
+  return undefined;
+}
+
+/**
+ * @param {Request} request
+ * @returns {import('playwright').BrowserType}
+ */
+function loadChromium({ folders, install }) {
+  const file = resolve(PLAYWRIGHT_PACKAGES, folders);
+  if (!file) throw new Error(`Playwright is not installed in this project; run \`${install} playwright\``);
+  return guardPlaywright(require(file)).chromium;
+}
+
+/** @param {Request} request */
+function readAxe({ folders, install }) {
+  const file = resolve(['axe-core/axe.min.js'], folders);
+  if (!file) throw new Error(`--target-size needs axe-core, which is not installed; run \`${install} axe-core\``);
+  const source = fs.readFileSync(file, 'utf8');
+  if (!source.includes('target-offset')) {
+    throw new Error(`the installed axe-core has no target-size rule; run \`${install} axe-core@latest\``);
+  }
+  return source;
+}
+
+/**
+ * Starts the browser that was named, else Playwright's own, else one on PATH.
+ * @param {import('playwright').BrowserType} chromium
+ * @param {Request} request
+ */
+async function launch(chromium, { browserPath, cwd }) {
+  const start = (/** @type {string | undefined} */ executablePath) =>
+    chromium.launch({ executablePath }).catch((error) => {
+      const cause = String(error.message).replace(/^[\w.]+: /, '').split('\n')[0];
+      throw new Error(`${executablePath ?? "Playwright's Chromium"} did not start (${cause}); name another with --browser-path`);
+    });
+  if (browserPath) {
+    const named = [path.resolve(cwd, browserPath), ...onPath(browserPath)].find(isProgram);
+    return named ? start(named) : refuse(`--browser-path ${browserPath} is not a program; name a Chromium or Chrome`);
+  }
+  try {
+    return await start(undefined);
+  } catch (error) {
+    if (!/Executable doesn't exist|not supported/.test(String(error))) throw error;
+  }
+  const found = [chromium.executablePath(), ...BROWSER_NAMES.flatMap(onPath)].find(isProgram);
+  if (found) return start(found);
+  return refuse('no browser was found; run `npx playwright install chromium`, put Chromium on PATH, or give --browser-path');
+}
+
+/**
+ * @param {string} reason
+ * @returns {never}
+ */
+function refuse(reason) {
+  report('launch-failed', reason);
+  throw new Error(reason);
+}
+
+/** @param {string} name */
+function onPath(name) {
+  return (process.env.PATH ?? '').split(path.delimiter).filter(Boolean).map((folder) => path.join(folder, name));
+}
+
+/** @param {string} file */
+function isProgram(file) {
+  try {
+    fs.accessSync(file, fs.constants.X_OK);
+    return fs.statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+module.exports = { loadChromium, readAxe, launch };

@@ -1,0 +1,180 @@
+//! Which clips apply to each node. `overflow` clips follow containing blocks, so a positioned box can escape them.
+
+use super::clip_shape::{Clipper, Edge, OwnClip, Rounded, Shape};
+use super::css;
+use super::geometry::{Axis, Interval, PerAxis, Rect};
+use super::outcome::Exclusion;
+use super::snapshot::{NodeId, Viewport};
+use super::tree::Tree;
+
+/// An offset this far off the page is the old way to hide text from all but screen readers.
+const FAR_OFF: f64 = -999.0;
+
+/// The innermost link of a chain. Chains share their outer links.
+type Chain = Option<usize>;
+
+pub struct Link {
+    pub owner: NodeId,
+    pub shape: Shape,
+    outer: Chain,
+    /// Set if this link, or one outside it, shows nothing.
+    hides: Option<Exclusion>,
+}
+
+/// The chains that an element hands to each kind of descendant.
+#[derive(Clone, Copy, Default)]
+struct Handed {
+    block: Chain,
+    inline: Chain,
+    absolute: Chain,
+    fixed: Chain,
+    /// A modal dialog or a popover is clipped by the viewport alone.
+    top_layer_absolute: Chain,
+    top_layer_fixed: Chain,
+}
+
+pub struct Clips {
+    links: Vec<Link>,
+    /// The chain that each node is painted under.
+    chains: Vec<Chain>,
+    hidden: Vec<Option<Exclusion>>,
+}
+
+impl Clips {
+    pub fn new(tree: &Tree<'_>) -> Self {
+        let mut clips = Self { links: Vec::new(), chains: Vec::new(), hidden: Vec::new() };
+        let mut handed: Vec<Handed> = Vec::with_capacity(tree.ids().len());
+        for id in tree.ids() {
+            let mut from_parent = tree.node(id).parent.map(|parent| handed[parent]).unwrap_or_default();
+            if let Some(viewport) = tree.node(id).viewport {
+                from_parent = clips.enter_document(tree, id, viewport, from_parent.block);
+            }
+            let chain = chain_for(tree, id, from_parent);
+            let own_links = clips.links.len();
+            handed.push(clips.hand_down(tree, id, chain, from_parent));
+
+            // A box that hides all that it holds counts as hidden itself.
+            let hides_own = clips.links[own_links..].iter().find_map(|link| link.hides);
+            let is_far_off = is_far_off(tree, id).then_some(Exclusion::ScreenReaderOnly);
+            let hidden = chain.and_then(|link| clips.links[link].hides).or(is_far_off);
+            clips.hidden.push(hidden.or(hides_own.filter(|&reason| reason == Exclusion::ScreenReaderOnly)));
+            clips.chains.push(chain);
+        }
+        clips
+    }
+
+    /// The clips on a node, from the innermost out.
+    pub fn chain(&self, id: NodeId) -> impl Iterator<Item = &Link> {
+        let link = |chain: Chain| chain.map(|link| &self.links[link]);
+        std::iter::successors(link(self.chains[id]), move |inner| link(inner.outer))
+    }
+
+    /// Why nothing of the node is meant to be seen, if that is so.
+    pub fn hidden(&self, id: NodeId) -> Option<Exclusion> {
+        self.hidden[id]
+    }
+
+    fn add(&mut self, owner: NodeId, clip: OwnClip, outer: Chain) -> Chain {
+        let hides = outer.and_then(|outer| self.links[outer].hides).or(clip.hides);
+        self.links.push(Link { owner, shape: clip.shape, outer, hides });
+        Some(self.links.len() - 1)
+    }
+
+    fn hand_down(&mut self, tree: &Tree<'_>, id: NodeId, chain: Chain, from_parent: Handed) -> Handed {
+        let Some(clipper) = Clipper::new(tree, id) else { return from_parent };
+        let style = tree.style(id);
+        let mut handed = Handed { block: chain, inline: chain, ..from_parent };
+        if style.overlay == "auto" {
+            handed.fixed = handed.top_layer_fixed;
+        }
+        let far_off = is_far_off(tree, id).then_some(OwnClip {
+            shape: Shape::Unreadable { kind: "hidden" },
+            hides: Some(Exclusion::ScreenReaderOnly),
+        });
+        for mask in clipper.masks().chain(far_off) {
+            for chain in [&mut handed.block, &mut handed.inline, &mut handed.absolute, &mut handed.fixed] {
+                *chain = self.add(id, mask, *chain);
+            }
+        }
+        if !gives_overflow_to_viewport(tree, id) {
+            for (chain, for_lines) in [(&mut handed.block, false), (&mut handed.inline, true)] {
+                if let Some(clip) = clipper.overflow(for_lines) {
+                    *chain = self.add(id, clip, *chain);
+                }
+            }
+        }
+        if style.contains_fixed_by_filter() || (tree.is_whole_box(id) && style.contains_fixed_as_box()) {
+            (handed.absolute, handed.fixed) = (handed.block, handed.block);
+        } else if style.position != "static" {
+            handed.absolute = handed.block;
+        }
+        handed
+    }
+
+    /// The chains at the root of a document. `frame` is the chain inside the frame that shows it.
+    fn enter_document(&mut self, tree: &Tree<'_>, root: NodeId, viewport: Viewport, frame: Chain) -> Handed {
+        let body = tree.children(root).iter().copied().find(|&child| tree.node(child).tag == "body");
+        let overflow =
+            tree.style(body.filter(|&body| gives_overflow_to_viewport(tree, body)).unwrap_or(root)).overflow();
+        let edges =
+            PerAxis::from_fn(
+                |axis| if matches!(overflow[axis], "hidden" | "clip") { Edge::Cuts } else { Edge::Excused },
+            );
+
+        // A page scrolls away from where its text starts, and never back past that.
+        let style = tree.style(body.unwrap_or(root));
+        let reachable = Rect::from_fn(|axis| {
+            let starts_at_end = if axis == style.inline_axis() {
+                style.direction == "rtl"
+            } else {
+                style.writing_mode.ends_with("-rl")
+            };
+            let initial = viewport.initial[axis];
+            if starts_at_end {
+                Interval { end: initial.end, ..Interval::ALL }
+            } else {
+                Interval { start: initial.start, ..Interval::ALL }
+            }
+        });
+
+        let window = self.add(root, Shape::Upright { area: Rounded::square(viewport.current), edges }.into(), frame);
+        let flow = self.add(root, Shape::Reachable(reachable).into(), window);
+        let fixed = self.add(root, Shape::Reachable(viewport.current).into(), frame);
+        Handed { block: flow, inline: flow, absolute: flow, fixed, top_layer_absolute: flow, top_layer_fixed: fixed }
+    }
+}
+
+fn chain_for(tree: &Tree<'_>, id: NodeId, handed: Handed) -> Chain {
+    let style = tree.style(id);
+    match (style.position, style.overlay == "auto") {
+        _ if tree.is_text(id) => handed.inline,
+        ("fixed", true) => handed.top_layer_fixed,
+        (_, true) => handed.top_layer_absolute,
+        ("fixed", _) if tree.is_out_of_flow(id) => handed.fixed,
+        ("absolute", _) if tree.is_out_of_flow(id) => handed.absolute,
+        _ if style.is_inline_level() => handed.inline,
+        _ => handed.block,
+    }
+}
+
+/// The `overflow` of the root, or else of the body, is the viewport's and not its own.
+fn gives_overflow_to_viewport(tree: &Tree<'_>, id: NodeId) -> bool {
+    let (node, style) = (tree.node(id), tree.style(id));
+    let leaves_it_to_body = |root: NodeId| {
+        tree.node(root).viewport.is_some()
+            && Axis::BOTH.iter().all(|&axis| tree.style(root).overflow()[axis] == "visible")
+    };
+    node.viewport.is_some()
+        || (node.tag == "body" && style.contain == "none" && node.parent.is_some_and(leaves_it_to_body))
+}
+
+fn is_far_off(tree: &Tree<'_>, id: NodeId) -> bool {
+    let style = tree.style(id);
+    let is_far = |offset| css::pixels(offset).is_some_and(|offset| offset <= FAR_OFF);
+    if tree.is_text(id) {
+        return is_far(style.text_indent) || (style.text_indent == "100%" && style.white_space == "nowrap");
+    }
+    let is_before_page = |axis: Axis| tree.bounds(id).is_some_and(|bounds| bounds[axis].end <= 0.0);
+    tree.is_out_of_flow(id)
+        && Axis::BOTH.iter().any(|&axis| is_far(axis.pick(style.left, style.top)) && is_before_page(axis))
+}

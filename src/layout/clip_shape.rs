@@ -1,0 +1,268 @@
+//! The clips that one element sets up, from its style.
+
+use super::css::{self, Corners};
+use super::geometry::{Axis, Interval, Matrix, NOISE, PerAxis, Rect, Sides};
+use super::outcome::Exclusion;
+use super::snapshot::NodeId;
+use super::tree::Tree;
+
+/// What becomes of content that passes a clip's edges on one axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edge {
+    /// It is painted.
+    Open,
+    /// It is lost.
+    Cuts,
+    /// It can be scrolled to, or an ellipsis stands for it.
+    Excused,
+}
+
+pub const CUTS: PerAxis<Edge> = PerAxis { x: Edge::Cuts, y: Edge::Cuts };
+
+/// A rectangle whose corners may be round.
+#[derive(Clone, Copy, Debug)]
+pub struct Rounded {
+    pub rect: Rect,
+    pub corners: Corners,
+}
+
+impl Rounded {
+    pub fn square(rect: Rect) -> Self {
+        Self { rect, corners: Corners::default() }
+    }
+
+    /// As the inner edge of a border follows the outer one.
+    fn inset(self, sides: Sides) -> Self {
+        let corner = |right: usize, bottom: usize| {
+            let radii = self.corners[right][bottom];
+            let inset = |radius: f64, by: f64| if radius > 0.0 { (radius - by).max(0.0) } else { 0.0 };
+            PerAxis { x: inset(radii.x, sides.x[right]), y: inset(radii.y, sides.y[bottom]) }
+        };
+        Self { rect: self.rect.inset(sides), corners: [0, 1].map(|right| [0, 1].map(|bottom| corner(right, bottom))) }
+    }
+
+    /// Whether a corner of `content` lies beyond one of the curves.
+    pub fn curves_cut(&self, content: Rect) -> bool {
+        let cuts = |ends: PerAxis<bool>| {
+            let radii = self.corners[usize::from(ends.x)][usize::from(ends.y)];
+            let reach = Axis::BOTH.map(|axis| {
+                let (clip, content) = (self.rect[axis], content[axis]);
+                1.0 - if ends[axis] { clip.end - content.end } else { content.start - clip.start } / radii[axis]
+            });
+            radii.x > 0.0 && radii.y > 0.0 && reach.iter().all(|&reach| reach > 0.0) && reach[0].hypot(reach[1]) > 1.0
+        };
+        [false, true].into_iter().any(|x| [false, true].into_iter().any(|y| cuts(PerAxis { x, y })))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Shape {
+    /// Its straight edges are known exactly.
+    Upright { area: Rounded, edges: PerAxis<Edge> },
+    /// The part of the page that can be brought into view. What lies wholly beyond it was put there on purpose.
+    Reachable(Rect),
+    /// Only content that is well inside is known to be whole. `area` is in the element's own pixels.
+    Inexact { area: Rounded, frame: Frame, kind: &'static str },
+    /// Nothing is known of it.
+    Unreadable { kind: &'static str },
+}
+
+/// An element's own pixels, in which its border box starts at 0, 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    size: PerAxis<f64>,
+    centre_on_page: PerAxis<f64>,
+    matrix: Matrix,
+}
+
+impl Frame {
+    fn centre(&self) -> PerAxis<f64> {
+        PerAxis::from_fn(|axis| self.size[axis] / 2.0)
+    }
+
+    pub fn enter(&self, on_page: Rect) -> Rect {
+        self.matrix.inverse().map(on_page, self.centre_on_page, self.centre())
+    }
+
+    fn place(&self, area: Rounded, edges: PerAxis<Edge>) -> Shape {
+        let Some(scale) = self.matrix.as_scale() else { return Shape::Inexact { area, frame: *self, kind: "rotated" } };
+        let side = |side: usize, axis: Axis| if scale[axis] < 0.0 { 1 - side } else { side };
+        let corner = |right: usize, bottom: usize| {
+            let radii = area.corners[side(right, Axis::X)][side(bottom, Axis::Y)];
+            PerAxis::from_fn(|axis| radii[axis] * scale[axis].abs())
+        };
+        let corners = [0, 1].map(|right| [0, 1].map(|bottom| corner(right, bottom)));
+        let rect = self.matrix.map(area.rect, self.centre(), self.centre_on_page);
+        Shape::Upright { area: Rounded { rect, corners }, edges }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct OwnClip {
+    pub shape: Shape,
+    /// Set if it is too small to show anything, which is how content is hidden on purpose.
+    pub hides: Option<Exclusion>,
+}
+
+impl From<Shape> for OwnClip {
+    fn from(shape: Shape) -> Self {
+        Self { shape, hides: None }
+    }
+}
+
+/// An element with a box, which may clip.
+pub struct Clipper<'t, 'a> {
+    tree: &'t Tree<'a>,
+    id: NodeId,
+    frame: Frame,
+}
+
+impl<'t, 'a> Clipper<'t, 'a> {
+    pub fn new(tree: &'t Tree<'a>, id: NodeId) -> Option<Self> {
+        let bounds = tree.bounds(id).filter(|_| !tree.is_text(id))?;
+        let (matrix, [width, height]) = (tree.matrix(id), tree.node(id).size);
+        let size = match matrix.as_scale().filter(|scale| scale.x != 0.0 && scale.y != 0.0) {
+            Some(scale) => PerAxis::from_fn(|axis| bounds[axis].length() / scale[axis].abs()),
+            None => PerAxis { x: width, y: height },
+        };
+        let centre_on_page = PerAxis::from_fn(|axis| bounds[axis].centre());
+        Some(Self { tree, id, frame: Frame { size, centre_on_page, matrix } })
+    }
+
+    fn border_box(&self) -> Rect {
+        Rect::new(0.0, 0.0, self.frame.size.x, self.frame.size.y)
+    }
+
+    /// The clip of `overflow` and paint containment. An ellipsis stands for the box's own lines, not for blocks in it.
+    pub fn overflow(&self, for_lines: bool) -> Option<OwnClip> {
+        let style = self.tree.style(self.id);
+        let mut edges = PerAxis::from_fn(|axis| match style.overflow()[axis] {
+            "visible" if !style.contains_paint() => Edge::Open,
+            "auto" | "scroll" | "overlay" => Edge::Excused,
+            _ => Edge::Cuts,
+        });
+        if (edges.x == Edge::Open && edges.y == Edge::Open) || !self.overflow_applies() {
+            return None;
+        }
+        if self.may_be_placeholder() {
+            return Some(Shape::Unreadable { kind: "off-screen `content-visibility`" }.into());
+        }
+        let Some(mut area) = self.overflow_area(edges.x == Edge::Cuts && edges.y == Edge::Cuts) else {
+            return Some(Shape::Unreadable { kind: "curved" }.into());
+        };
+        if edges.x == Edge::Open || edges.y == Edge::Open {
+            area = Rounded::square(area.rect);
+        }
+
+        let is_at_most =
+            |axis: Axis, limit: f64| edges[axis] != Edge::Open && area.rect[axis].length() <= limit + NOISE;
+        let hides = if Axis::BOTH.iter().any(|&axis| is_at_most(axis, 0.0)) {
+            Some(Exclusion::Collapsed)
+        } else {
+            Axis::BOTH.iter().all(|&axis| is_at_most(axis, 1.0)).then_some(Exclusion::ScreenReaderOnly)
+        };
+
+        let inline = style.inline_axis();
+        let has_lines = for_lines && !style.is_flex() && !style.is_grid();
+        if has_lines && style.text_overflow != "clip" && edges[inline] == Edge::Cuts {
+            edges[inline] = Edge::Excused;
+        }
+        if style.line_clamp != "none" && edges[inline.cross()] == Edge::Cuts {
+            edges[inline.cross()] = Edge::Excused;
+        }
+        Some(OwnClip { shape: self.frame.place(area, edges), hides })
+    }
+
+    /// Off screen, a box with `content-visibility: auto` does not have the size that it will be seen at.
+    fn may_be_placeholder(&self) -> bool {
+        let on_screen = self.tree.node(0).viewport.zip(self.tree.bounds(self.id));
+        self.tree.style(self.id).content_visibility == "auto"
+            && !on_screen.is_some_and(|(viewport, bounds)| viewport.current.intersection(bounds).has_area())
+    }
+
+    fn overflow_applies(&self) -> bool {
+        let (node, style) = (self.tree.node(self.id), self.tree.style(self.id));
+        // Inside an SVG, a rectangle is that of the drawing, and not of a box.
+        let is_drawn = node.svg && node.tag != "foreignObject" && node.parent.is_some_and(|id| self.tree.node(id).svg);
+        self.tree.is_whole_box(self.id) && !is_drawn && !style.is_row_group() && style.display != "table-row"
+    }
+
+    /// The padding box, unless `overflow-clip-margin` moves the edge.
+    fn overflow_area(&self, cuts_both_axes: bool) -> Option<Rounded> {
+        let (style, size) = (self.tree.style(self.id), self.frame.size);
+        let sides = |value| css::sides(&css::words(value), size);
+        let outer = Rounded { rect: self.border_box(), corners: css::corners(&css::words(style.border_radius), size)? };
+        // A table's collapsed border is shared with its cells, which paint over half of it.
+        let padding_box = if style.is_table() { outer } else { outer.inset(sides(style.border_width)?) };
+        let can_scroll = style.overflow_x == "hidden" && !self.tree.node(self.id).svg;
+        if can_scroll || !cuts_both_axes {
+            return Some(padding_box);
+        }
+        let margin = css::words(style.overflow_clip_margin);
+        let base = match margin.first() {
+            Some(&"border-box") => outer,
+            Some(&"content-box") => padding_box.inset(sides(style.padding)?),
+            _ => padding_box,
+        };
+        let outward = -margin.iter().find_map(|word| css::pixels(word)).unwrap_or(0.0);
+        Some(base.inset(PerAxis::from_fn(|_| [outward; 2])))
+    }
+
+    /// The clips of `clip`, `clip-path` and `mask`. No descendant escapes them, whatever its containing block.
+    pub fn masks(&self) -> impl Iterator<Item = OwnClip> {
+        let style = self.tree.style(self.id);
+        let unreadable = |kind| OwnClip::from(Shape::Unreadable { kind });
+        let clip =
+            css::arguments(style.clip, "rect").filter(|_| style.is_absolute()).and_then(|edges| self.clip(edges));
+        let path = (style.clip_path != "none").then(|| self.clip_path(style.clip_path).unwrap_or(unreadable("shaped")));
+        [clip, path, (style.mask_image != "none").then(|| unreadable("masked"))].into_iter().flatten()
+    }
+
+    fn clip(&self, edges: &str) -> Option<OwnClip> {
+        let [top, right, bottom, left] = css::four(&css::words(edges))?.map(css::pixels);
+        let size = self.frame.size;
+        let rect = [left.unwrap_or(0.0), top.unwrap_or(0.0), right.unwrap_or(size.x), bottom.unwrap_or(size.y)];
+        Some(self.mask(Rounded::square(rect.into())))
+    }
+
+    fn clip_path(&self, value: &str) -> Option<OwnClip> {
+        let Some(inset) = css::arguments(value, "inset") else { return self.ellipse(value) };
+        let words = css::words(inset);
+        let mut parts = words.split(|&word| word == "round");
+        let rect = self.border_box().inset(css::sides(parts.next()?, self.frame.size)?);
+        let corners = parts.next().map_or(Some(Corners::default()), |radii| css::corners(radii, self.frame.size))?;
+        Some(self.mask(Rounded { rect, corners }))
+    }
+
+    fn mask(&self, area: Rounded) -> OwnClip {
+        let is_speck = Axis::BOTH.iter().all(|&axis| area.rect[axis].length() <= 1.0 + NOISE);
+        let hides = (is_speck || !area.rect.has_area()).then_some(Exclusion::ScreenReaderOnly);
+        OwnClip { shape: self.frame.place(area, CUTS), hides }
+    }
+
+    fn ellipse(&self, value: &str) -> Option<OwnClip> {
+        let (circle, size) = (css::arguments(value, "circle"), self.frame.size);
+        let words = css::words(circle.or_else(|| css::arguments(value, "ellipse"))?);
+        let mut parts = words.split(|&word| word == "at");
+        let given = parts.next()?;
+        let centre = match parts.next() {
+            None => self.frame.centre(),
+            Some([x, y]) => PerAxis { x: css::length(x, size.x)?, y: css::length(y, size.y)? },
+            Some(_) => return None,
+        };
+        let closest = PerAxis::from_fn(|axis| centre[axis].abs().min((size[axis] - centre[axis]).abs()));
+        let radii = match (circle, given) {
+            (Some(_), []) => PerAxis::from_fn(|_| closest.x.min(closest.y)),
+            (Some(_), [radius]) => {
+                let radius = css::length(radius, size.x.hypot(size.y) / std::f64::consts::SQRT_2)?;
+                PerAxis::from_fn(|_| radius)
+            }
+            (None, []) => closest,
+            (None, [x, y]) => PerAxis { x: css::length(x, size.x)?, y: css::length(y, size.y)? },
+            _ => return None,
+        };
+        let rect = Rect::from_fn(|axis| Interval::around(centre[axis], 2.0 * radii[axis]));
+        let area = Rounded { rect, corners: [[radii; 2]; 2] };
+        Some(OwnClip { shape: Shape::Inexact { area, frame: self.frame, kind: "curved" }, ..self.mask(area) })
+    }
+}

@@ -1,0 +1,171 @@
+//! `--gap`: neighbours are the same distance apart, on each axis by itself.
+
+use super::{Judge, median};
+use crate::layout::geometry::{Axis, Interval, NOISE, Printed, Rect};
+use crate::layout::items::{Flow, Items};
+use crate::layout::lines::{self, Cell, Intervals, Line};
+use crate::layout::outcome::Issue;
+use crate::layout::snapshot::NodeId;
+
+/// Two cells, in the order in which they stand.
+type Pair = (usize, usize);
+
+/// Gaps that should all be equal.
+struct Series {
+    axis: Axis,
+    pairs: Vec<Pair>,
+}
+
+pub fn judge(judge: &mut Judge<'_, '_>, items: &Items) {
+    if judge.doubt_if_rotated(items) {
+        return;
+    }
+    let tree = judge.tree;
+    let (mut owners, mut cells) = (Vec::new(), Vec::new());
+    for item in &items.items {
+        let whole = [item.bounds()];
+        for &rect in if items.are_blockified(tree) { &whole[..] } else { &item.fragments } {
+            owners.push(item.id);
+            cells.push(items.cell(tree, item, rect));
+        }
+    }
+
+    let mut compared = false;
+    for mut series in find_series(&cells, &owners, items.flow(tree)) {
+        series.pairs.retain(|&(before, after)| owners[before] != owners[after]);
+        compared |= judge_series(judge, &series, &cells, &owners);
+    }
+    if !compared {
+        let why = match judge.limits.expected_gap {
+            Some(_) => "no two of its items are neighbours",
+            None => "a gap can be inferred only from 3 or more items in a line; give --expect-gap",
+        };
+        judge.nothing_to_measure(items.container, why);
+    }
+}
+
+fn find_series(cells: &[Cell], owners: &[NodeId], flow: Flow) -> Vec<Series> {
+    let in_turn = |line: &Line| line.windows(2).map(|pair| (pair[0], pair[1])).collect::<Vec<_>>();
+    let by_sight = || Axis::BOTH.map(|axis| Series { axis, pairs: next_door(cells, axis) }).into();
+    let (axis, spread) = match flow {
+        Flow::Line(axis) => return vec![Series { axis, pairs: in_turn(&lines::single(cells, axis)) }],
+        Flow::Grid => return by_sight(),
+        Flow::Wrapped { axis, spread } => (axis, spread),
+    };
+    let lines = lines::cluster(cells, axis);
+    if !lines.spanning.is_empty() {
+        return by_sight();
+    }
+    let within_lines = lines.plain.iter().map(in_turn);
+    let within_lines = if spread { within_lines.collect() } else { vec![within_lines.flatten().collect()] };
+    let mut series: Vec<Series> = within_lines.into_iter().map(|pairs| Series { axis, pairs }).collect();
+
+    // A short item leaves room in its line. The gap between two lines is that between their outermost items.
+    let across = |cell: usize| cells[cell].rect[axis.cross()];
+    let between = lines.plain.windows(2).filter_map(|pair| {
+        let continues = |line: &Line| [line[0], line[line.len() - 1]].map(|cell| owners[cell]);
+        let one_item_wraps = continues(&pair[0]).iter().any(|owner| continues(&pair[1]).contains(owner));
+        let last = pair[0].iter().copied().max_by(|&a, &b| across(a).end.total_cmp(&across(b).end))?;
+        let first = pair[1].iter().copied().min_by(|&a, &b| across(a).start.total_cmp(&across(b).start))?;
+        (!one_item_wraps).then_some((last, first))
+    });
+    series.push(Series { axis: axis.cross(), pairs: between.collect() });
+    series
+}
+
+/// The neighbours in a grid. Cells that face each other across an empty one are not.
+fn next_door(cells: &[Cell], axis: Axis) -> Vec<Pair> {
+    let occupied = Intervals::new(cells.iter().map(|cell| cell.rect[axis]));
+    let mut pairs = lines::neighbours(cells, axis);
+    pairs.retain(|&(before, after)| !occupied.any_within(space(cells[before].rect, cells[after].rect, axis)));
+    pairs.sort_unstable();
+    pairs
+}
+
+/// Its length is negative where the two overlap.
+fn space(before: Rect, after: Rect, axis: Axis) -> Interval {
+    Interval { start: before[axis].end, end: after[axis].start }
+}
+
+/// Returns whether there was anything to compare.
+fn judge_series(
+    judge: &mut Judge<'_, '_>,
+    &Series { axis, ref pairs }: &Series,
+    cells: &[Cell],
+    owners: &[NodeId],
+) -> bool {
+    let gaps: Vec<f64> = pairs.iter().map(|&(a, b)| space(cells[a].rect, cells[b].rect, axis).length()).collect();
+    let (expected, source) = match judge.limits.expected_gap {
+        Some(given) if !gaps.is_empty() => (given[axis], "expected"),
+        None if gaps.len() >= 2 => (gaps[median(&gaps)], "usual"),
+        _ => return false,
+    };
+    for (&(before, after), &gap) in pairs.iter().zip(&gaps) {
+        if (gap - expected).abs() > judge.limits.gap + NOISE {
+            let (measured, expected, side) = (Printed(gap), Printed(expected), axis.pick("on its left", "above it"));
+            judge.findings.issues.push(|| Issue {
+                element: judge.tree.element(owners[after]),
+                message: format!("the gap {side} is {measured} px, not the {source} {expected} px"),
+                label: format!("gap {measured} px, not {expected}"),
+                measured,
+                expected,
+                unit: "px",
+                axis: Some(axis),
+                related: vec![judge.tree.element(owners[before])],
+                rects: vec![cells[after].rect, cells[before].rect],
+            });
+        }
+    }
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::layout::geometry::PerAxis;
+    use crate::layout::outcome::{Bounded, Issue, Outcome};
+    use crate::layout::request::Rule::Gap;
+    use crate::layout::rules::testing::{Page, ROW};
+
+    const WRAP: &str = "display: flex; flex-wrap: wrap";
+
+    fn squares(style: &str, corners: &[[i32; 2]]) -> Page {
+        Page::of(style, corners.iter().map(|&[x, y]| [x.into(), y.into(), 40.0, 40.0]))
+    }
+
+    #[test]
+    fn neighbours_are_found_by_place_and_not_by_source_order() {
+        let page = squares(ROW, &[[100, 0], [0, 0], [158, 0], [50, 0]]);
+        assert_eq!(page.issues(Gap), [("#n3".into(), 18.0, 10.0)]);
+    }
+
+    #[test]
+    fn two_items_need_an_expected_gap() {
+        let mut page = squares(ROW, &[[0, 0], [50, 0]]);
+        assert_eq!(page.outcome(Gap), Outcome::Unknown);
+        page.limits.expected_gap = Some(PerAxis { x: 16.0, y: 16.0 });
+        assert_eq!(page.issues(Gap), [("#n2".into(), 10.0, 16.0)]);
+    }
+
+    #[test]
+    fn each_axis_has_its_own_reference() {
+        for style in [WRAP, "display: grid"] {
+            let rows = |last| [[0, 0], [50, 0], [0, 70], [50, 70], [0, last], [50, last]];
+            assert_eq!(squares(style, &rows(140)).outcome(Gap), Outcome::Pass, "{style}");
+            assert_eq!(squares(style, &rows(150)).outcome(Gap), Outcome::Fail, "{style}");
+        }
+    }
+
+    #[test]
+    fn an_empty_grid_cell_is_no_gap() {
+        let page = squares("display: grid", &[[0, 0], [50, 0], [100, 0], [0, 50], [100, 50]]);
+        assert_eq!(page.outcome(Gap), Outcome::Pass);
+    }
+
+    #[test]
+    fn a_long_list_of_issues_is_cut_and_counted() {
+        let mut page = squares(ROW, &(0..10_000).map(|at| [at * 50, 0]).collect::<Vec<_>>());
+        page.limits.expected_gap = Some(PerAxis::default());
+        let issues = page.findings(Gap).issues;
+        assert_eq!((issues.kept.len(), issues.total()), (Bounded::<Issue>::LIMIT, 9_999));
+    }
+}

@@ -1,0 +1,107 @@
+//! `--target-size`: axe-core judges. This keeps its violations, incomplete results and passes apart.
+
+use super::{Judge, within, worst_below};
+use crate::layout::geometry::{Axis, Printed, Rect};
+use crate::layout::outcome::{AxeCounts, Doubt, Issue, Outcome, Unknown};
+use crate::layout::snapshot::{NodeId, Target, Targets};
+
+/// A target in a crowd has many neighbours, and a few show the problem.
+const MOST_RELATED: usize = 8;
+
+pub fn judge(judge: &mut Judge<'_, '_>, containers: &[NodeId], targets: Option<&Targets>) -> Vec<Outcome> {
+    let tree = judge.tree;
+    let (version, passes, violations, incomplete) = match targets {
+        Some(Targets::Measured { version, passes, violations, incomplete }) => {
+            (version, passes, violations, incomplete)
+        }
+        failed => {
+            let error = if let Some(Targets::Failed { error }) = failed { error } else { "no answer" };
+            for &container in containers {
+                judge.doubt(container, Doubt::AxeError, || format!("axe-core did not finish: {error}"));
+            }
+            return vec![Outcome::Unknown; containers.len()];
+        }
+    };
+    judge.findings.axe = Some(AxeCounts {
+        version: version.clone(),
+        passes: *passes,
+        violations: violations.len(),
+        incomplete: incomplete.len(),
+    });
+
+    let mut by_name = vec![None; tree.snapshot.names.len()];
+    for target in incomplete {
+        by_name[target.target.name] = Some(Outcome::Unknown);
+        judge.findings.unknown.push(|| Unknown {
+            element: tree.named(target.target.name),
+            reason: Doubt::AxeIncomplete,
+            message: target.messages.join("; "),
+            rects: rects(target),
+        });
+    }
+    for target in violations {
+        by_name[target.target.name] = Some(Outcome::Fail);
+        let size = judge.limits.target_size;
+        let [width, height] =
+            target.size.unwrap_or(Axis::BOTH.map(|axis| target.target.rect[axis].length())).map(Printed);
+        judge.findings.issues.push(|| Issue {
+            element: tree.named(target.target.name),
+            message: target.messages.join("; "),
+            label: format!("target {width} × {height} px, under {size}"),
+            measured: Printed(width.0.min(height.0)),
+            expected: Printed(size.into()),
+            unit: "px",
+            axis: None,
+            related: target.related.iter().take(MOST_RELATED).map(|related| tree.named(related.name)).collect(),
+            rects: rects(target),
+        });
+    }
+
+    // axe-core is silent about what it cannot reach.
+    let within = within(tree, containers);
+    let outcome_of = |id: NodeId| {
+        let is_opaque = within[id] && judge.doubt_if_opaque(id);
+        by_name[tree.node(id).name].max(is_opaque.then_some(Outcome::Unknown))
+    };
+    let own: Vec<Option<Outcome>> = tree.ids().map(outcome_of).collect();
+    let below = worst_below(tree, &own);
+    containers.iter().map(|&container| own[container].max(below[container]).unwrap_or(Outcome::Pass)).collect()
+}
+
+fn rects(target: &Target) -> Vec<Rect> {
+    std::iter::once(&target.target).chain(target.related.iter().take(MOST_RELATED)).map(|placed| placed.rect).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::layout::outcome::Outcome;
+    use crate::layout::request::Rule::TargetSize;
+    use crate::layout::rules::testing::{Page, ROW};
+
+    fn answered(answer: serde_json::Value) -> Page {
+        let mut page = Page::of(ROW, [[0.0, 0.0, 40.0, 40.0]]);
+        page.snapshot.targets = vec![serde_json::from_value(answer).unwrap()];
+        page
+    }
+
+    fn sorted(violations: usize, incomplete: usize) -> Page {
+        let target =
+            json!({"target": {"name": 1, "rect": [0, 0, 40, 40]}, "size": [10, 40], "messages": [], "related": []});
+        let [violations, incomplete] = [violations, incomplete].map(|count| vec![&target; count]);
+        answered(json!({"version": "4", "passes": 0, "violations": violations, "incomplete": incomplete}))
+    }
+
+    #[test]
+    fn pass_fail_and_incomplete_stay_apart() {
+        assert_eq!(sorted(0, 0).outcome(TargetSize), Outcome::Pass);
+        assert_eq!(sorted(0, 1).outcome(TargetSize), Outcome::Unknown);
+        assert_eq!(sorted(1, 1).issues(TargetSize), [("#n1".into(), 10.0, 24.0)]);
+    }
+
+    #[test]
+    fn an_error_in_axe_is_no_pass() {
+        assert_eq!(answered(json!({"error": "TypeError"})).outcome(TargetSize), Outcome::Unknown);
+    }
+}

@@ -1,0 +1,72 @@
+//! Builds snapshots by hand, so that the rules' tests need no browser.
+
+use super::Scene;
+use crate::layout::geometry::Rect;
+use crate::layout::outcome::{Findings, Outcome};
+use crate::layout::request::{Limits, Rule};
+use crate::layout::snapshot::{Container, Name, Node, NodeId, Snapshot};
+use crate::layout::style::PROPERTIES;
+
+pub const ROW: &str = "display: flex";
+pub const INK: &str = "background-color: rgb(255, 0, 0)";
+
+/// Node 0 is the container, and node N is named `#nN`. Rectangles are x, y, width and height.
+pub struct Page {
+    pub snapshot: Snapshot,
+    pub limits: Limits,
+}
+
+impl Page {
+    pub fn of(style: &str, children: impl IntoIterator<Item = [f64; 4]>) -> Self {
+        let containers = vec![vec![Container { name: 0, node: Some(0) }]];
+        let mut page = Self { snapshot: Snapshot { containers, ..Snapshot::default() }, limits: Limits::DEFAULT };
+        page.push(None, style, [0.0, 0.0, 1000.0, 1000.0]);
+        for child in children {
+            page.add(0, "", child);
+        }
+        page
+    }
+
+    pub fn add(&mut self, parent: NodeId, style: &str, rect: [f64; 4]) -> NodeId {
+        self.push(Some(parent), style, rect)
+    }
+
+    pub fn add_text(&mut self, parent: NodeId, rect: [f64; 4]) {
+        let id = self.add(parent, "", rect);
+        (self.snapshot.nodes[id].style, self.snapshot.nodes[id].text) = (None, Some("text".into()));
+    }
+
+    fn push(&mut self, parent: Option<NodeId>, style: &str, [x, y, width, height]: [f64; 4]) -> NodeId {
+        let mut row = vec![String::new(); PROPERTIES.len()];
+        for (name, value) in style.split(';').filter_map(|declaration| declaration.split_once(':')) {
+            row[PROPERTIES.iter().position(|&known| known == name.trim()).unwrap()] = value.trim().into();
+        }
+        let id = self.snapshot.nodes.len();
+        self.snapshot.styles.push(row);
+        self.snapshot.names.push(Name { step: format!("#n{id}"), up: None, via: None });
+        let rects = vec![Rect::new(x, y, width, height)];
+        self.snapshot.nodes.push(Node {
+            parent,
+            name: id,
+            style: Some(id),
+            rects,
+            size: [width, height],
+            ..Node::default()
+        });
+        id
+    }
+
+    pub fn findings(&self, rule: Rule) -> Findings {
+        Scene::new(&self.snapshot).judge(0, rule, &self.limits)
+    }
+
+    pub fn outcome(&self, rule: Rule) -> Outcome {
+        self.findings(rule).outcome()
+    }
+
+    /// Each issue's selector, measured value and expected value.
+    pub fn issues(&self, rule: Rule) -> Vec<(String, f64, f64)> {
+        let issues = self.findings(rule).issues.kept;
+        issues.into_iter().map(|issue| (issue.element.selector, issue.measured.0, issue.expected.0)).collect()
+    }
+}

@@ -1,0 +1,118 @@
+//! What the collector measured in one page state. It holds facts only; every decision is made from it.
+
+use serde::Deserialize;
+
+use super::geometry::Rect;
+
+/// An index into `Snapshot::nodes`.
+pub type NodeId = usize;
+/// An index into `Snapshot::names`.
+pub type NameId = usize;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Snapshot {
+    /// The containers, their ancestors and their descendants in the rendered tree, each before its children.
+    pub nodes: Vec<Node>,
+    /// Rows of computed values, in the order of `style::PROPERTIES`.
+    pub styles: Vec<Vec<String>>,
+    pub names: Vec<Name>,
+    /// The matches of each query.
+    pub containers: Vec<Vec<Container>>,
+    /// Where the scan was when it reached its limit.
+    pub cut_inside: Option<NodeId>,
+    /// What axe-core said, for each query that asked it.
+    pub targets: Vec<Option<Targets>>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Container {
+    pub name: NameId,
+    /// Absent if it is outside the rendered tree, or the scan did not reach it.
+    pub node: Option<NodeId>,
+}
+
+/// An element or a text.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Node {
+    pub parent: Option<NodeId>,
+    pub tag: String,
+    /// A text has the name of the element that holds it.
+    pub name: NameId,
+    /// A text has none of its own.
+    pub style: Option<usize>,
+    /// The border box of each fragment, from the top left of the page. None if it is not rendered.
+    pub rects: Vec<Rect>,
+    /// The border box's size before any transform, in whole pixels.
+    pub size: [f64; 2],
+    /// How a text begins.
+    pub text: Option<String>,
+    /// The shares of a text's height that its glyphs leave blank, above and below.
+    pub ink: Option<[f64; 2]>,
+    /// Whether it is in the SVG namespace.
+    pub svg: bool,
+    /// Whether it is empty but for `::before` or `::after` content.
+    pub generated: bool,
+    pub opaque: Option<Opaque>,
+    /// Set on the root element of the page, and of each frame.
+    pub viewport: Option<Viewport>,
+}
+
+/// Why what an element shows could not be looked into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Opaque {
+    ClosedShadowRoot,
+    CrossOriginFrame,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Viewport {
+    pub current: Rect,
+    /// Where it is when nothing is scrolled.
+    pub initial: Rect,
+}
+
+/// One step of a selector.
+#[derive(Debug, Deserialize)]
+pub struct Name {
+    pub step: String,
+    pub up: Option<NameId>,
+    pub via: Option<Via>,
+}
+
+/// The way from `Name::up` to a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Via {
+    Child,
+    /// Anywhere in its shadow root.
+    Shadow,
+    /// At the top of its shadow root.
+    ShadowChild,
+    Frame,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+pub enum Targets {
+    Measured { version: String, passes: usize, violations: Vec<Target>, incomplete: Vec<Target> },
+    Failed { error: String },
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Target {
+    pub target: Placed,
+    /// The part that can be hit, where axe-core gives it.
+    pub size: Option<[f64; 2]>,
+    pub messages: Vec<String>,
+    /// What covers it, or is too near.
+    pub related: Vec<Placed>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Placed {
+    pub name: NameId,
+    pub rect: Rect,
+}
