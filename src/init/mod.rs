@@ -18,6 +18,8 @@ pub use edit::{Action, Edit};
 use guard::{Guard, Origin};
 use survey::Survey;
 
+const MOST_CONFIGS_NAMED: usize = 3;
+
 /// What `init` did, and what is left to the user.
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -84,9 +86,14 @@ fn next_steps(root: &Path, survey: &Survey, guard: &Guard, variable: &str, manag
                     Some(format!("{manager} {verb} -D {package}")),
                 );
             }
-            for config in survey.runner_configs_without(setup) {
+            let configs = survey.runner_configs_without(setup);
+            let (named, others) = configs.split_at(configs.len().min(MOST_CONFIGS_NAMED));
+            for config in named {
                 let line = format!("globalSetup: ['{}']", specifier(config, setup));
                 add(format!("In {config}, run the guard's set-up:"), Some(line));
+            }
+            if !others.is_empty() {
+                add(format!("Do the same in {} more, which `guardlint check` lists.", others.len()), None);
             }
         }
         Origin::Theirs { .. } if survey.expects_one(main, variable) => {

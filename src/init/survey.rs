@@ -75,13 +75,15 @@ impl<'a> Survey<'a> {
 
     /// The configs of Playwright test, and of Vitest with a browser, that do not name `setup`.
     pub fn runner_configs_without(&self, setup: &str) -> Vec<&str> {
+        static BROWSER_KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bbrowser\s*(:\s*\{|[,}])"));
         let lacks_setup = |file: &&String| {
             let name = file_name(file);
             let is_playwright = name.starts_with("playwright.");
             (is_playwright || name.starts_with("vitest.") || name.starts_with("vite."))
                 && name.contains(".config.")
                 && self.source(file).is_some_and(|text| {
-                    (is_playwright || text.contains("playwright")) && !text.contains(file_name(setup))
+                    (is_playwright || text.contains("playwright") && BROWSER_KEY.is_match(&text))
+                        && !text.contains(file_name(setup))
                 })
         };
         self.files.iter().filter(lacks_setup).map(String::as_str).collect()

@@ -1,8 +1,8 @@
 //! `browser-slot`: a first-come, first-served semaphore whose holders leave no process behind.
 //!
 //! It prints nothing. What the user should hear goes to the caller as a `Notice`.
+#![cfg_attr(not(unix), allow(dead_code, unused_imports))]
 
-mod max_hold;
 mod notice;
 mod settings;
 mod status;

@@ -127,9 +127,13 @@ fn a_repo_keeps_its_own_guard_and_variable() {
 #[test]
 fn it_says_which_runner_configs_need_the_set_up_and_when_git_would_ignore_the_guard() {
     let repo = Repo::new();
-    repo.write("e2e/playwright.config.ts", "").write("vitest.config.ts", "").write(".gitignore", "lib/\n");
+    repo.write("e2e/playwright.config.ts", "")
+        .write("vitest.config.ts", "exclude: ['playwright']")
+        .write(".gitignore", "lib/\n");
     let ran = repo.guardlint(&["init"]).exits(0).stdout_has("out of .gitignore").stdout_has("e2e/playwright.config.ts");
     assert!(!ran.stdout_has("globalSetup: ['../lib/playwright-guarded.setup.mjs']").stdout.contains("vitest"));
+    repo.write("vitest.config.ts", "browser: { provider: playwright() }");
+    repo.guardlint(&["init"]).exits(0).stdout_has("In vitest.config.ts");
 }
 
 #[test]

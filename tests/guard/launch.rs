@@ -105,7 +105,10 @@ fn render(repo: &Repo, runtime: &str) {
     let ran = repo.sh(&format!("GUARDLINT_EVENTS=$PWD/events browser-slot {runtime} gate.mjs")).exits(0);
     assert_eq!(ran.stdout, "123\n");
     let event = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["event"].take();
-    assert_eq!(repo.read("events").lines().map(event).collect::<Vec<_>>(), ["refused", "launch-failed", "launched"]);
+    assert_eq!(
+        repo.read("events").lines().map(event).collect::<Vec<_>>(),
+        ["refused", "admitted", "launch-failed", "launched"]
+    );
 }
 
 #[test]

@@ -29,17 +29,13 @@ impl Sender {
     /// Ctrl-C and Ctrl-\ are left out, since the terminal gives them to the whole process group.
     pub fn relay(self, signals: impl IntoIterator<Item = Signal>) {
         PIPE.store(self.0.into_raw_fd(), Relaxed);
-        for signal in signals {
-            // SAFETY: all zeros is a valid `sigaction`, both pointers are valid or null, and the handler is
-            // async-signal-safe.
+        for signal in signals.into_iter().filter(|&signal| !is_ignored(signal)) {
+            // SAFETY: all zeros is a valid `sigaction`, and the handler is async-signal-safe.
             unsafe {
                 let mut action: libc::sigaction = mem::zeroed();
-                libc::sigaction(signal.as_raw(), ptr::null(), &mut action);
-                if action.sa_sigaction != libc::SIG_IGN {
-                    action.sa_sigaction = on_signal as *const () as libc::sighandler_t;
-                    action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
-                    libc::sigaction(signal.as_raw(), &action, ptr::null_mut());
-                }
+                action.sa_sigaction = on_signal as *const () as libc::sighandler_t;
+                action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART;
+                libc::sigaction(signal.as_raw(), &action, ptr::null_mut());
             }
         }
     }

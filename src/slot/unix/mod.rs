@@ -3,6 +3,7 @@
 mod admission;
 mod folder;
 mod keeper;
+mod max_hold;
 mod memory;
 mod queue;
 
@@ -11,7 +12,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
-use super::{Error, Member, Notice, Refusal, Request, Settings, Status, max_hold};
+use super::{Error, Member, Notice, Refusal, Request, Settings, Status};
 use crate::process::events::{self, Event};
 use crate::process::sys::fifo;
 use folder::Folder;

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Notice, Request};
 use crate::config::decode;
+use crate::slot::{Notice, Request};
 
 const DEFAULT_SECONDS: u64 = 900;
 const MOST_A_FILE_MAY_ASK: u64 = 3600;
