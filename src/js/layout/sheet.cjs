@@ -19,7 +19,7 @@ const MAX_SIDE = 16_000;
 const STYLE = `
   body { margin: 0; font: 13px/18px system-ui, sans-serif; color: #1f2328; background: #f3f4f6; }
   main { display: inline-flex; flex-flow: column wrap; max-height: ${MAX_SIDE}px; vertical-align: top; }
-  section { display: grid; grid-template-columns: auto 380px; justify-content: start; gap: 8px 16px; padding: 16px; }
+  section { display: grid; grid-template-columns: max-content 380px; gap: 8px 16px; padding: 16px; }
   h1 { grid-column: 1 / -1; margin: 0; font-size: 15px; overflow-wrap: anywhere; }
   figure { position: relative; align-self: start; margin: 0; overflow: hidden; outline: 1px solid #c5cad1; }
   img { display: block; }

@@ -35,7 +35,7 @@ pub fn judge(judge: &mut Judge<'_, '_>, containers: &[NodeId], targets: Option<&
         judge.findings.unknown.push(|| Unknown {
             element: tree.named(target.target.name),
             reason: Doubt::AxeIncomplete,
-            message: target.messages.join("; "),
+            message: target.messages.join(". "),
             rects: rects(target),
         });
     }
@@ -46,7 +46,7 @@ pub fn judge(judge: &mut Judge<'_, '_>, containers: &[NodeId], targets: Option<&
             target.size.unwrap_or(Axis::BOTH.map(|axis| target.target.rect[axis].length())).map(Printed);
         judge.findings.issues.push(|| Issue {
             element: tree.named(target.target.name),
-            message: target.messages.join("; "),
+            message: target.messages.join(". "),
             label: format!("target {width} × {height} px, under {size}"),
             measured: Printed(width.0.min(height.0)),
             expected: Printed(size.into()),

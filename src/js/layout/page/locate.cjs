@@ -64,9 +64,21 @@ class Locator {
       return host ? { step, from: host, via: 'shadow' } : { step, from: owner.defaultView?.frameElement, via: 'frame' };
     }
     const firstClass = element.classList[0];
-    const alone = !element.previousElementSibling && !element.nextElementSibling;
-    const step = tag + (firstClass ? `.${CSS.escape(firstClass)}` : '') + (alone ? '' : `:nth-child(${this.#position(element)})`);
-    return element.parentElement ? { step, from: element.parentElement, via: 'child' } : { step, from: host, via: 'shadow-child' };
+    const from = element.parentElement ?? host;
+    const step = tag + (firstClass ? `.${CSS.escape(firstClass)}` : '') + this.#amongSiblings(element, from);
+    return { step, from, via: element.parentElement ? 'child' : 'shadow-child' };
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Element | undefined} from Its parent or host.
+   */
+  #amongSiblings(element, from) {
+    // To Playwright, a host's light and shadow children are all its children. Only the light ones have a parent.
+    if (from?.shadowRoot && from.firstElementChild) {
+      return `:nth-child(${this.#position(element)} of ${element.parentElement ? '* > *' : ':not(* > *)'})`;
+    }
+    return element.previousElementSibling || element.nextElementSibling ? `:nth-child(${this.#position(element)})` : '';
   }
 
   /** @param {Element} element */

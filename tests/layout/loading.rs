@@ -1,0 +1,112 @@
+//! A page is measured once it is ready, and one that never is, is not measured.
+
+use std::time::Duration;
+
+use crate::server::{Reply, html, serve};
+use crate::support::Repo;
+use crate::{checks, layout_json, outcomes, row_page};
+
+const UNEVEN: &str = "margin-left: 20px";
+
+/// A row that is uneven until `script` calls `mend()`.
+fn mended_by(script: &str) -> Reply {
+    let mend = "const third = document.querySelector('[style]'), mend = () => third.style.margin = 0";
+    html(&format!("{}<script>{mend}; {script}</script>", row_page(UNEVEN)))
+}
+
+fn reasons(checks: &[serde_json::Value]) -> Vec<&str> {
+    checks.iter().map(|check| check["reason"].as_str().unwrap_or_default()).collect()
+}
+
+#[test]
+fn a_page_that_does_not_load_is_not_measured_and_the_others_are() {
+    let server = serve(|path| match path {
+        "/1-gone" => Reply { status: 404, ..html(&row_page("")) },
+        "/2-broken" => Reply { status: 500, ..html("") },
+        "/3-sends-on" => html("<script>onload = () => setTimeout(() => location = '/1-gone')</script>"),
+        "/4-loops" => Reply { status: 302, headers: "Location: /4-loops\r\n".into(), body: Vec::new() },
+        _ => html(&row_page("")),
+    });
+    let pages = ["1-gone", "2-broken", "3-sends-on", "4-loops", "5-fine"].map(|path| format!("{server}/{path}"));
+    let args = [&pages.each_ref().map(String::as_str)[..], &["no-such.html", "--gap", ".row"]].concat();
+    let ran = layout_json(&Repo::with_node_modules(), &args).exits(75).stderr_has("LAYOUT: NOT MEASURED");
+    let checks = checks(&ran);
+    let causes = ["HTTP 404", "HTTP 500", "HTTP 404", "ERR_TOO_MANY_REDIRECTS", "", "no such file"];
+    for ((check, reason), cause) in checks.iter().zip(reasons(&checks)).zip(causes) {
+        assert_eq!(check["outcome"], if cause.is_empty() { "pass" } else { "not-measured" });
+        assert!(reason.contains(cause), "{check}");
+    }
+    assert_eq!(checks.len(), causes.len());
+}
+
+#[test]
+fn a_page_that_hangs_is_not_measured() {
+    let server = serve(|path| match path {
+        "/silent" => loop {
+            std::thread::park();
+        },
+        "/spins" => mended_by("for (;;);"),
+        "/spins-later" => mended_by("onload = () => setTimeout(() => { for (;;); })"),
+        _ => mended_by("let x = 0; setInterval(() => third.style.translate = `${x++}px`)"),
+    });
+    let pages = ["silent", "spins", "spins-later", "restless"].map(|path| format!("{server}/{path}"));
+    let args = [&pages.each_ref().map(String::as_str)[..], &["--gap", ".row", "--timeout", "2"]].concat();
+    let ran = layout_json(&Repo::with_node_modules(), &args).exits(75);
+    assert_eq!(outcomes(&ran), ["not-measured"; 4]);
+}
+
+#[test]
+fn it_waits_for_requests_redirects_and_movement() {
+    let server = serve(|path| match path {
+        "/fetches" => mended_by("fetch('/data').then(mend)"),
+        "/data" => {
+            std::thread::sleep(Duration::from_millis(600));
+            html("")
+        }
+        "/moves" => mended_by(
+            "let left = 20; (function step() { third.style.marginLeft = `${--left}px`; if (left) requestAnimationFrame(step) })()",
+        ),
+        "/sends-on" => html("<script>onload = () => setTimeout(() => location = '/fetches')</script>"),
+        _ => html(""),
+    });
+    let pages = ["fetches", "moves", "sends-on"].map(|path| format!("{server}/{path}"));
+    let args = [&pages.each_ref().map(String::as_str)[..], &["--gap", ".row"]].concat();
+    assert_eq!(outcomes(&layout_json(&Repo::with_node_modules(), &args).exits(0)), ["pass"; 3]);
+}
+
+#[test]
+fn it_waits_for_fonts() {
+    // The font comes later than other requests are waited for. That it is no font does not matter.
+    let server = serve(|path| match path {
+        "/" => mended_by(
+            "onload = () => { const font = new FontFace('late', 'url(/font)'); document.fonts.add(font); font.load().catch(mend) }",
+        ),
+        "/font" => {
+            std::thread::sleep(Duration::from_secs(5));
+            html("")
+        }
+        _ => html(""),
+    });
+    layout_json(&Repo::with_node_modules(), &[&server, "--gap", ".row"]).exits(0);
+}
+
+#[test]
+fn wait_for_holds_the_measurement_back() {
+    let server = serve(|_| mended_by("setTimeout(() => { mend(); third.id = 'ready' }, 1500)"));
+    let repo = Repo::with_node_modules();
+    layout_json(&repo, &[&server, "--gap", ".row", "--wait-for", "#ready"]).exits(0);
+    let ran = layout_json(&repo, &[&server, "--gap", ".row", "--wait-for", "#never", "--timeout", "2"]).exits(75);
+    assert_eq!(outcomes(&ran), ["not-measured"]);
+}
+
+#[test]
+fn a_frame_from_another_server_is_unknown_under_a_strict_policy() {
+    let other: &str = serve(|_| html("<button>Go</button>")).leak();
+    let server = serve(move |_| Reply {
+        headers: "Content-Type: text/html\r\nContent-Security-Policy: default-src 'none'; frame-src *\r\n".into(),
+        ..html(&format!("<main><iframe src='{other}'></iframe></main>"))
+    });
+    let ran = layout_json(&Repo::with_node_modules(), &[&server, "--clip", "main", "--target-size", "main"]).exits(2);
+    let reasons: Vec<_> = checks(&ran).iter().map(|check| check["unknown"][0]["reason"].clone()).collect();
+    assert_eq!(reasons, ["cross-origin-frame"; 2]);
+}

@@ -1,0 +1,49 @@
+//! `--screenshot`.
+
+use serde_json::json;
+
+use crate::support::Repo;
+use crate::{layout, row_page, with_playwright};
+
+const PASS: u32 = 0x1A7F37;
+const FAIL: u32 = 0xCF222E;
+const BOX: u32 = 0x6699CC;
+const INJECTED: u32 = 0xFF00FF;
+
+#[test]
+fn all_results_of_all_pages_are_on_one_picture_even_when_the_gate_fails() {
+    let repo = Repo::with_node_modules();
+    let markup = "<body style=background:#f0f>";
+    let page = |third| row_page(third).replace("class=row", &format!("class=row title='{markup}'"));
+    repo.write("even.html", page("")).write("uneven.html", page("margin-left: 9px"));
+    let selector = format!("[title='{markup}']");
+    let args = ["even.html", "uneven.html", "gone.html", "--gap", &selector, "--viewport", "500x200"];
+    layout(&repo, &[&args[..], &["--screenshot", "out/all.png"]].concat()).exits(1);
+
+    let input = json!({"file": repo.path("out/all.png"), "colours": [PASS, FAIL, BOX, INJECTED]});
+    let picture = with_playwright(&repo, "colours.cjs", &input);
+    let [pass, fail, boxes, injected]: [u32; 4] = serde_json::from_value(picture["counts"].clone()).unwrap();
+    // More than the legend has: the labels are there. And more than one page has: both are there.
+    assert!(pass > 800 && fail > 2000 && boxes > 4 * 60 * 40 && injected == 0, "{picture}");
+    assert_eq!(std::fs::read_dir(repo.path("out")).unwrap().count(), 1);
+}
+
+#[test]
+fn the_measured_page_is_left_as_it_was() {
+    // Any change to this page's tree would send it to one that does not exist.
+    let watch = "<script>onload = () => new MutationObserver(() => location = 'gone.html')\
+        .observe(document, { subtree: true, childList: true, attributes: true })</script>";
+    let repo = Repo::with_node_modules();
+    repo.write("a.html", row_page("") + watch);
+    layout(&repo, &["a.html", "--gap", ".row", "--screenshot", "a.jpg"]).exits(0);
+    assert!(std::fs::read(repo.path("a.jpg")).unwrap().starts_with(b"\xFF\xD8"));
+}
+
+#[test]
+fn a_path_that_cannot_be_written_is_a_wrong_call() {
+    let repo = Repo::new();
+    repo.write("a.html", "");
+    for path in ["a.html/shot.png", ".git"] {
+        layout(&repo, &["a.html", "--gap", "p", "--screenshot", path]).exits(2).stderr_has("--screenshot");
+    }
+}
