@@ -138,7 +138,7 @@ pub fn run(global: &Global, args: Args) -> Result<Exit, UsageError> {
         Format::Json => report::layout::json(&checks, &gated),
     });
     let verdict = Verdict::new(&checks, &gated);
-    output::eprint(&report::layout::not_measured(&verdict.not_measured));
+    output::eprint(&(report::layout::missing(&checks) + &report::layout::not_measured(&verdict.not_measured)));
     if verdict.only_unknown_targets {
         events::append(&Event::NotMeasured { reason: "a target size could not be judged".into() });
     }

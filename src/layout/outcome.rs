@@ -250,12 +250,13 @@ impl Verdict {
             (Exit::Pass, false)
         };
 
-        let mut not_measured: Vec<String> = Vec::new();
-        for reason in checks.iter().filter_map(|check| check.reason.as_ref()) {
-            if !not_measured.contains(reason) {
-                not_measured.push(reason.clone());
-            }
-        }
+        let unloaded: Vec<_> = checks.iter().filter_map(|check| Some((&check.page, check.reason.as_ref()?))).collect();
+        // One cause, such as a missing browser, is told once, and not for every page.
+        let tell = |same: &[(&String, &String)]| match (same[0], same[same.len() - 1]) {
+            ((first, reason), (last, _)) if first == last => format!("{first}: {reason}"),
+            ((_, reason), _) => reason.clone(),
+        };
+        let mut not_measured: Vec<String> = unloaded.chunk_by(|a, b| a.1 == b.1).map(tell).collect();
         if checks.iter().any(|check| check.findings.cut_short) {
             not_measured.push("a scan was cut short; raise --max-nodes, or check a narrower selector".into());
         } else if checks.iter().all(|check| check.outcome == Outcome::Unknown) {

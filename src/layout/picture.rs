@@ -58,10 +58,10 @@ impl Panel {
                 .map(|it| (Outcome::Unknown, "unknown", &it.element, &it.message, &it.rects));
             for (outcome, label, element, message, rects) in issues.chain(unknown) {
                 number += 1;
-                say(outcome, format!("{number}. {element}: {message}"), false);
+                say(outcome, format!("[{number}] {element}: {message}"), false);
                 marks.push(Mark {
                     outcome,
-                    label: format!("{number}. {label}"),
+                    label: format!("[{number}] {label}"),
                     rects: rects.clone(),
                     container: false,
                 });
@@ -71,6 +71,8 @@ impl Panel {
                 say(*outcome, format!("{omitted} more are not drawn"), false);
             }
         }
+        // Where one container has several results, the worst is drawn last, on top.
+        marks.sort_by_key(|mark| (!mark.container, mark.outcome));
         Self { title, legend, marks }
     }
 }

@@ -75,7 +75,6 @@ fn write_check(text: &mut String, check: &Check, gated: bool, colour: bool) {
     };
     let paint = |words: String| if colour { format!("\x1b[{code}m{words}\x1b[0m") } else { words };
     let note = match (outcome, findings.matches.total()) {
-        (Outcome::Missing, _) => " (nothing matches; mend the selector, or give --wait-for if it comes late)".into(),
         (Outcome::Fail, _) if !gated => " (not gated)".into(),
         (_, 0 | 1) => String::new(),
         (_, matches) => format!(" ({matches} matches)"),
@@ -99,6 +98,19 @@ fn write_list<T>(text: &mut String, list: &Bounded<T>, line: impl Fn(&T) -> Stri
     }
     if list.total() > SHOWN {
         let _ = writeln!(text, "      … and {} more", list.total() - SHOWN);
+    }
+}
+
+/// A selector that matches nothing is a wrong call, so it is told on stderr in every format.
+pub fn missing(checks: &[Check]) -> String {
+    let line = |Check { rule, selector, page, viewport, .. }: &Check| {
+        format!("error: --{rule} `{}` matches nothing in {} at {viewport}\n", escape(selector), escape(page))
+    };
+    let lines: String = checks.iter().filter(|check| check.outcome == Outcome::Missing).take(SHOWN).map(line).collect();
+    if lines.is_empty() {
+        lines
+    } else {
+        lines + "help: mend the selector, or give --wait-for if the element comes late\n"
     }
 }
 

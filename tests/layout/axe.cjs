@@ -15,12 +15,17 @@ async function main(executablePath, cases) {
       await frame.evaluate(() => window.axe.configure({ allowedOrigins: ['<unsafe_all_origins>'] }));
     }
     const checks = { 'target-size': { options: { minSize: size } }, 'target-offset': { options: { minOffset: size } } };
-    const results = await page.evaluate(([context, options]) => window.axe.run(context, options), [
-      selector,
-      { runOnly: ['target-size'], checks },
-    ]);
+    const results = await page.evaluate(
+      ([context, options]) => window.axe.run(context, options),
+      [selector, { runOnly: ['target-size'], checks }],
+    );
     const count = (group) => results[group].flatMap((rule) => rule.nodes).length;
-    answers.push({ version: axe.version, passes: count('passes'), violations: count('violations'), incomplete: count('incomplete') });
+    answers.push({
+      version: axe.version,
+      passes: count('passes'),
+      violations: count('violations'),
+      incomplete: count('incomplete'),
+    });
   }
   await browser.close();
   console.log(JSON.stringify(answers));

@@ -95,7 +95,7 @@ fn fail_on_picks_the_rules_that_decide_and_a_missing_selector_always_does() {
     layout(&repo, &["a.html", "--gap", ".row", "--fail-on", "align,clip"]).exits(0).stdout_has("fail (not gated)");
     layout(&repo, &["a.html", "--gap", ".row", "--gap", ".gone", "--fail-on", "none"])
         .exits(2)
-        .stdout_has("gap .gone: missing");
+        .stderr_has("--gap `.gone` matches nothing in a.html");
 }
 
 #[test]

@@ -93,7 +93,10 @@ async function visitAll(browser, request, axe) {
     const page = await context.newPage();
     const session = await context.newCDPSession(page);
     if (index === 0) {
-      const invalid = await findInvalidSelector(session, [...request.queries.map((query) => query.selector), ...request.waitFor]);
+      const invalid = await findInvalidSelector(session, [
+        ...request.queries.map((query) => query.selector),
+        ...request.waitFor,
+      ]);
       if (invalid >= 0) return void send('invalid-selector', String(invalid));
     }
     try {

@@ -89,13 +89,23 @@ async function drawPanel({ panel, photo }) {
   const taken = [];
   const isFree = (/** @type {Rect} */ a) =>
     taken.every((b) => a.x >= b.x + b.width || b.x >= a.x + a.width || a.y >= b.y + b.height || b.y >= a.y + a.height);
-  for (const { outcome, label, rects: [rect], container } of panel.marks) {
+  for (const {
+    outcome,
+    label,
+    rects: [rect],
+    container,
+  } of panel.marks) {
     if (!rect || rect.y - area.y > area.height || rect.y + rect.height < area.y) continue;
     const element = add(figure, 'div', { className: 'label', textContent: label }, outcome);
     const [width, height] = [element.offsetWidth + 2, element.offsetHeight + 1];
     const top = rect.y - area.y;
     // A container's label goes above it and an issue's below, in the first place that no other label has.
-    const place = { x: Math.min(rect.x, area.width - width), y: container ? top - height - 3 : top + rect.height + 4, width, height };
+    const place = {
+      x: Math.min(rect.x, area.width - width),
+      y: container ? top - height - 3 : top + rect.height + 4,
+      width,
+      height,
+    };
     [place.x, place.y] = [Math.max(place.x, 0), Math.max(Math.min(place.y, area.height - height), 0)];
     for (let tries = 0; tries < 12 && !isFree(place); tries++) {
       if (container && place.x + 2 * width < area.width) place.x += width / 2;

@@ -13,6 +13,17 @@ const PLAYWRIGHT_PACKAGES = ['playwright', 'playwright-core', '@playwright/test'
 const BROWSER_NAMES = ['chromium', 'chromium-browser', 'google-chrome-stable', 'google-chrome', 'chrome'];
 
 /**
+ * A full Chromium renders its address bar's pop-ups for each window, headless or not, which costs more than our own
+ * work. This switch replaces Playwright's, so it repeats those features that sway a page or reach for the network.
+ */
+const DISABLED_FEATURES = [
+  ['WebUIOmniboxPopup', 'WebUIOmniboxAimPopup'],
+  ['HttpsUpgrades', 'HttpsFirstBalancedModeAutoEnable', 'PaintHolding', 'ThirdPartyStoragePartitioning', 'Translate'],
+  ['DestroyProfileOnBrowserClose', 'AvoidUnnecessaryBeforeUnloadCheckSync', 'AvoidCorsURLLoaderRestartOnRedirect'],
+  ['MediaRouter', 'OptimizationHints', 'NetworkTimeServiceQuerying', 'PreconnectToSearch', 'LensOverlay', 'AimEnabled'],
+].flat();
+
+/**
  * The file of the first of `names` that is installed for one of `folders`.
  * @param {string[]} names
  * @param {string[]} folders
@@ -58,9 +69,13 @@ function readAxe({ folders, install }) {
  */
 async function launch(chromium, { browserPath, cwd }) {
   const start = (/** @type {string | undefined} */ executablePath) =>
-    chromium.launch({ executablePath }).catch((error) => {
-      const cause = String(error.message).replace(/^[\w.]+: /, '').split('\n')[0];
-      throw new Error(`${executablePath ?? "Playwright's Chromium"} did not start (${cause}); name another with --browser-path`);
+    chromium.launch({ executablePath, args: [`--disable-features=${DISABLED_FEATURES.join(',')}`] }).catch((error) => {
+      const cause = String(error.message)
+        .replace(/^[\w.]+: /, '')
+        .split('\n')[0];
+      throw new Error(
+        `${executablePath ?? "Playwright's Chromium"} did not start (${cause}); name another with --browser-path`,
+      );
     });
   if (browserPath) {
     const named = [path.resolve(cwd, browserPath), ...onPath(browserPath)].find(isProgram);
@@ -73,7 +88,9 @@ async function launch(chromium, { browserPath, cwd }) {
   }
   const found = [chromium.executablePath(), ...BROWSER_NAMES.flatMap(onPath)].find(isProgram);
   if (found) return start(found);
-  return refuse('no browser was found; run `npx playwright install chromium`, put Chromium on PATH, or give --browser-path');
+  return refuse(
+    'no browser was found; run `npx playwright install chromium`, put Chromium on PATH, or give --browser-path',
+  );
 }
 
 /**
@@ -87,7 +104,10 @@ function refuse(reason) {
 
 /** @param {string} name */
 function onPath(name) {
-  return (process.env.PATH ?? '').split(path.delimiter).filter(Boolean).map((folder) => path.join(folder, name));
+  return (process.env.PATH ?? '')
+    .split(path.delimiter)
+    .filter(Boolean)
+    .map((folder) => path.join(folder, name));
 }
 
 /** @param {string} file */

@@ -115,7 +115,7 @@ class Visit {
     const targetSize = queries.find((query) => query.targetSize)?.targetSize;
     // axe-core loads during the wait, where it costs the least.
     await Promise.all([settle(), this.#axe && targetSize && world.loadAxe(this.#axe, targetSize)]);
-    for (const giveUp = Date.now() + NETWORK_WAIT_MS; this.#inFlight.size > 0 && Date.now() < giveUp; ) {
+    for (const giveUp = Date.now() + NETWORK_WAIT_MS; this.#inFlight.size > 0 && Date.now() < giveUp;) {
       while (this.#inFlight.size > 0 && Date.now() < giveUp) await sleep(10);
       await settle();
     }
@@ -138,7 +138,8 @@ class Visit {
   }
 
   #checkStatus() {
-    if (this.#status >= 400) throw new Error(`the server answered with HTTP ${this.#status}; check the address and the server's log`);
+    if (this.#status >= 400)
+      throw new Error(`the server answered with HTTP ${this.#status}; check the address and the server's log`);
   }
 }
 

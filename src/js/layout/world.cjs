@@ -66,7 +66,10 @@ class World {
    * @returns {Promise<Awaited<ReturnType<PageCalls[Name]>>>}
    */
   call(name, ...values) {
-    return this.#invoke(`this.${name}(...values)`, values.map((value) => ({ value })));
+    return this.#invoke(
+      `this.${name}(...values)`,
+      values.map((value) => ({ value })),
+    );
   }
 
   /**
@@ -83,13 +86,18 @@ class World {
     const hosts = new Set();
     for (const { nodes } of documents) {
       const { index = [], value = [] } = nodes.shadowRootType ?? {};
-      const closed = new Set(index.filter((/** @type {number} */ _, /** @type {number} */ at) => strings[value[at]] === 'closed'));
+      const closed = new Set(
+        index.filter((/** @type {number} */ _, /** @type {number} */ at) => strings[value[at]] === 'closed'),
+      );
       for (const node of closed) {
         if (!closed.has(nodes.parentIndex[node])) hosts.add(nodes.backendNodeId[nodes.parentIndex[node]]);
       }
     }
     const mark = async (/** @type {number} */ backendNodeId) => {
-      const { object } = await this.#session.send('DOM.resolveNode', { backendNodeId, executionContextId: this.#context });
+      const { object } = await this.#session.send('DOM.resolveNode', {
+        backendNodeId,
+        executionContextId: this.#context,
+      });
       await this.#invoke('this.markClosedHost(...values)', [{ objectId: object.objectId }]);
     };
     // A host that cannot be resolved is gone, or lies in a frame that cannot be read anyway.

@@ -45,7 +45,12 @@ function collect(queries, matches, { properties, maxNodes }, locator) {
       const style = getComputedStyle(/** @type {Element} */ (visited[parent ?? 0]));
       const text = /** @type {Text} */ (node);
       const name = locator.name(text.parentElement ?? /** @type {ShadowRoot} */ (text.parentNode).host);
-      nodes.push({ parent, name, ...measureText(text, style, locator), ink: deep ? ink.margins(text, style) : undefined });
+      nodes.push({
+        parent,
+        name,
+        ...measureText(text, style, locator),
+        ink: deep ? ink.margins(text, style) : undefined,
+      });
     }
   }
   const containers = matches.map((found) => found.map((one) => ({ name: locator.name(one), node: indexes.get(one) })));
@@ -58,7 +63,9 @@ function collect(queries, matches, { properties, maxNodes }, locator) {
  */
 function measureElement(element, locator) {
   const owner = element.ownerDocument;
-  const { offsetWidth = element.clientWidth, offsetHeight = element.clientHeight } = /** @type {HTMLElement} */ (element);
+  const { offsetWidth = element.clientWidth, offsetHeight = element.clientHeight } = /** @type {HTMLElement} */ (
+    element
+  );
   const rendered = element.checkVisibility();
   return {
     tag: String(element.localName),
@@ -79,7 +86,8 @@ function measureElement(element, locator) {
 function opaqueReason(element) {
   if (element.namespaceURI === SVG) return undefined;
   if (closedHosts.has(element)) return 'closed-shadow-root';
-  const isFrame = element.localName === 'embed' || ('contentDocument' in element && Reflect.get(element, 'contentWindow'));
+  const isFrame =
+    element.localName === 'embed' || ('contentDocument' in element && Reflect.get(element, 'contentWindow'));
   return isFrame && !frameRoot(element) ? 'cross-origin-frame' : undefined;
 }
 
@@ -88,7 +96,8 @@ function opaqueReason(element) {
  * @param {Element} element
  */
 function hasOnlyGeneratedContent(element) {
-  const shows = (/** @type {string} */ pseudo) => !/^(none|normal|"\s*"|)$/.test(getComputedStyle(element, pseudo).content);
+  const shows = (/** @type {string} */ pseudo) =>
+    !/^(none|normal|"\s*"|)$/.test(getComputedStyle(element, pseudo).content);
   return !element.firstChild && (shows('::before') || shows('::after'));
 }
 
@@ -185,12 +194,15 @@ class InkMeter {
     const canvas = this.#canvases.get(owner);
     if (!canvas) return undefined;
     canvas.font = `${fontStyle} ${fontWeight} ${fontSize} ${fontFamily}`;
-    const shown = { none: data, uppercase: data.toUpperCase() }[textTransform] ?? data.toLowerCase() + data.toUpperCase();
+    const shown =
+      { none: data, uppercase: data.toUpperCase() }[textTransform] ?? data.toLowerCase() + data.toUpperCase();
     const metrics = canvas.measureText(shown);
     const height = metrics.fontBoundingBoxAscent + metrics.fontBoundingBoxDescent;
     const above = metrics.fontBoundingBoxAscent - metrics.actualBoundingBoxAscent;
     const below = metrics.fontBoundingBoxDescent - metrics.actualBoundingBoxDescent;
-    return above + below < height && height > 0 ? [Math.max(above, 0) / height, Math.max(below, 0) / height] : undefined;
+    return above + below < height && height > 0
+      ? [Math.max(above, 0) / height, Math.max(below, 0) / height]
+      : undefined;
   }
 }
 

@@ -16,12 +16,18 @@ const SEE_THROUGH = /^(contents|table-(row|header|footer)-group|table-row)$/;
  * @property {boolean} deep Whether the check needs all descendants, or only the items.
  */
 
-/** The document, and every open shadow root in it. */
-function roots() {
+/**
+ * The document, and every open shadow root in it.
+ * @param {{ frames?: boolean }} [options] Whether to go on into the frames that can be read.
+ */
+function roots({ frames = false } = {}) {
   /** @type {(Document | ShadowRoot)[]} */
   const found = [document];
   for (const root of found) {
-    for (const element of root.querySelectorAll('*')) if (element.shadowRoot) found.push(element.shadowRoot);
+    for (const element of root.querySelectorAll('*')) {
+      const inner = element.shadowRoot ?? (frames && frameRoot(element)?.ownerDocument);
+      if (inner) found.push(inner);
+    }
   }
   return found;
 }
@@ -48,7 +54,9 @@ function renderedParent(element) {
  * @param {Element} element
  */
 function frameRoot(element) {
-  return element.localName === 'form' ? undefined : /** @type {HTMLIFrameElement} */ (element).contentDocument?.documentElement;
+  return element.localName === 'form'
+    ? undefined
+    : /** @type {HTMLIFrameElement} */ (element).contentDocument?.documentElement;
 }
 
 /**

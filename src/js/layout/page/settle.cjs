@@ -25,10 +25,13 @@ async function waitFor(selector) {
  */
 async function settle(queries, maxNodes, limit) {
   const look = async () => {
-    endAnimations();
-    // Layout comes first: it is what makes the page ask for its fonts.
-    document.documentElement.getBoundingClientRect();
-    if (document.fonts.status === 'loading') await document.fonts.ready;
+    for (const root of roots({ frames: true })) {
+      endAnimations(root);
+      if (!('fonts' in root)) continue;
+      // Layout comes first: it is what makes a document ask for its fonts.
+      root.documentElement?.getBoundingClientRect();
+      if (root.fonts.status === 'loading') await root.fonts.ready;
+    }
     return fingerprint(queries, maxNodes);
   };
   let last = await look();
@@ -36,7 +39,7 @@ async function settle(queries, maxNodes, limit) {
   // Observers and animation callbacks run only when a frame is drawn.
   let drawn = false;
   requestAnimationFrame(() => (drawn = true));
-  for (let stillSince = started, stillLooks = 0; ; ) {
+  for (let stillSince = started, stillLooks = 0; ;) {
     await sleep(POLL_MS);
     const current = await look();
     const now = performance.now();
@@ -50,10 +53,15 @@ async function settle(queries, maxNodes, limit) {
   }
 }
 
-/** Takes each running animation to its end. One that has no end is switched off. */
-function endAnimations() {
-  for (const animation of roots().flatMap((root) => root.getAnimations())) {
-    if (animation.playState !== 'running' || animation.timeline !== document.timeline) continue;
+/**
+ * Takes each running animation to its end. One that has no end is switched off, and SVG's own are paused.
+ * @param {Document | ShadowRoot} root
+ */
+function endAnimations(root) {
+  for (const svg of root.querySelectorAll('svg')) svg.pauseAnimations?.();
+  for (const animation of root.getAnimations()) {
+    const runsByClock = animation.timeline === (root.ownerDocument ?? root).timeline;
+    if (animation.playState !== 'running' || !runsByClock) continue;
     const ends = Number.isFinite(animation.effect?.getComputedTiming().endTime) && animation.playbackRate !== 0;
     if (ends) animation.finish();
     else animation.cancel();
