@@ -31,7 +31,8 @@ const STYLE = `
   .box.subject { outline-width: 2px; background: color-mix(in srgb, var(--colour) 18%, transparent); }
   .box.container { outline-style: dashed; outline-offset: 2px; }
   .label { position: absolute; max-width: 320px; padding: 0 4px; overflow: hidden; border-radius: 2px; color: white;
-    background: var(--colour); font: bold 11px/15px system-ui, sans-serif; white-space: nowrap; text-overflow: ellipsis; }
+    background: var(--colour); font: bold 11px/15px system-ui, sans-serif;
+    white-space: nowrap; text-overflow: ellipsis; }
   [data-outcome] { --colour: #9a6700; }
   [data-outcome=pass] { --colour: #1a7f37; }
   [data-outcome=fail] { --colour: #cf222e; }

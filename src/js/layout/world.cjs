@@ -80,7 +80,7 @@ class World {
     await this.#invoke(`this.loadAxe(function (window) {\n${source}\n}, ...values)`, [{ value: size }]);
   }
 
-  /** Tells the collector where the closed shadow roots are. Only the browser knows, since they may be declared in HTML. */
+  /** Tells the collector where the closed shadow roots are. No script can see those declared in HTML. */
   async findClosedRoots() {
     const { documents, strings } = await this.#session.send('DOMSnapshot.captureSnapshot', { computedStyles: [] });
     const hosts = new Set();

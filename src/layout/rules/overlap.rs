@@ -134,9 +134,13 @@ mod tests {
 
     proptest! {
         #[test]
-        fn the_index_finds_what_trying_every_pair_finds(rects in prop::collection::vec([0..200, 0..200, 1..60, 1..60], 2..30)) {
-            let meet = |a: &[i32; 4], b: &[i32; 4]| (0..2).all(|at| a[at] < b[at] + b[at + 2] && b[at] < a[at] + a[at + 2]);
-            let pairs: usize = (0..rects.len()).map(|at| rects[..at].iter().filter(|a| meet(a, &rects[at])).count()).sum();
+        fn the_index_finds_what_trying_every_pair_finds(
+            rects in prop::collection::vec([0..200, 0..200, 1..60, 1..60], 2..30),
+        ) {
+            let starts_within = |a: &[i32; 4], b: &[i32; 4]| (0..2).all(|at| a[at] < b[at] + b[at + 2]);
+            let meet = |a, b| starts_within(a, b) && starts_within(b, a);
+            let earlier_partners = |at: usize| rects[..at].iter().filter(|&a| meet(a, &rects[at])).count();
+            let pairs: usize = (0..rects.len()).map(earlier_partners).sum();
             let page = Page::of(ROW, rects.iter().map(|rect| rect.map(f64::from)));
             prop_assert_eq!(page.findings(Overlap).issues.total(), pairs);
         }

@@ -1,4 +1,4 @@
-// Runs in the page, in a world of its own that the page's scripts cannot reach. These are the calls that the driver makes.
+// Runs in the page, in a world that the page's scripts cannot reach. These are the calls that the driver makes.
 'use strict';
 
 const { collect, closedHosts } = require('./collect.cjs');

@@ -9,10 +9,11 @@ const { walk, isElement, frameRoot, renderedParent } = require('./scope.cjs');
  * The parts of axe-core's interface that are used here.
  * @typedef {{ message: string, data?: Record<string, number>, relatedNodes?: { element?: Element }[] }} AxeCheck
  * @typedef {{ nodes: { element: Element, any: AxeCheck[] }[] }[]} AxeGroup
+ * @typedef {'passes' | 'violations' | 'incomplete'} Group
  * @typedef {object} Axe
  * @property {string} version
  * @property {(settings: object) => void} configure
- * @property {(context: object, options: object) => Promise<Record<'passes' | 'violations' | 'incomplete', AxeGroup>>} run
+ * @property {(context: object, options: object) => Promise<Record<Group, AxeGroup>>} run
  */
 
 const OPTIONS = {
@@ -64,7 +65,7 @@ function axeFor(view, size) {
  * @param {Locator} locator
  */
 async function measureTargets(containers, size, locator) {
-  /** @type {Record<'passes' | 'violations' | 'incomplete', ReturnType<typeof describe>[]>} */
+  /** @type {Record<Group, ReturnType<typeof describe>[]>} */
   const found = { passes: [], violations: [], incomplete: [] };
   try {
     for (const include of [outermost(containers), ...framesIn(containers).map((root) => [root])]) {
