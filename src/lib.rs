@@ -5,12 +5,17 @@
 
 mod cli;
 mod config;
+mod graph;
 mod init;
 mod js;
 mod layout;
+mod lint;
 mod model;
 mod process;
+mod project;
 mod report;
+mod shell;
 mod slot;
+mod syntax;
 
 pub use cli::{browser_slot_main, guardlint_main};

@@ -1,8 +1,11 @@
 //! The command line: one file per subcommand. Flags become checked settings here.
 
+mod check;
 mod init;
 mod layout;
+mod list;
 mod slot;
+mod why;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -10,7 +13,9 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::config::{self, Config};
+use crate::graph::{Graph, Purpose};
 use crate::model::{Exit, UsageError};
+use crate::project::Project;
 use crate::report::output;
 pub use slot::browser_slot_main;
 
@@ -36,17 +41,31 @@ impl Global {
         let config = Config::load(&root)?;
         Ok((root, config))
     }
+
+    /// The repo's graph. It lives until the process ends, since freeing it would only take time.
+    fn graph(&self, purpose: Purpose, is_exhaustive: bool) -> Result<&'static Graph, UsageError> {
+        let (root, config) = self.root_and_config()?;
+        let project = Project::open(&root, config)?;
+        for notice in &project.notices {
+            output::eprint(&format!("warning: {}\n", output::escape(notice)));
+        }
+        Ok(Box::leak(Box::new(Graph::new(project.into(), purpose, is_exhaustive))))
+    }
 }
 
 /// The forms of output that every reporting command has.
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
+    #[default]
     Text,
     Json,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Args),
+    List(list::Args),
+    Why(why::Args),
     /// Write the guard and the config, and add two scripts to package.json
     Init(init::Args),
     /// Check what a page really painted: alignment, gaps, clipping, overlap and target size
@@ -61,6 +80,9 @@ pub fn guardlint_main() -> ExitCode {
     }
     let Cli { global, command } = Cli::parse();
     let result: Result<Exit, UsageError> = match command {
+        Command::Check(args) => check::run(&global, &args),
+        Command::List(args) => list::run(&global, &args),
+        Command::Why(args) => why::run(&global, &args),
         Command::Init(args) => init::run(&global, &args),
         Command::Layout(args) => layout::run(&global, *args),
     };

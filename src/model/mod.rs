@@ -2,8 +2,13 @@
 
 mod chain;
 mod exit;
+mod finding;
+pub mod limits;
+pub mod path;
+pub mod pattern;
 mod span;
 
 pub use chain::{Classification, Needs, ScriptVerdict, Step};
 pub use exit::{Exit, Outcome, UsageError};
+pub use finding::{CheckReport, Diagnostic, Location, Related, Rule, Severity, Summary};
 pub use span::{LineIndex, Position, Range, Span};

@@ -1,6 +1,8 @@
 //! Results to text, JSON and the other formats. Users' text is escaped here, and nowhere earlier.
 
+pub mod diagnostics;
 pub mod init;
 pub mod layout;
 pub mod output;
+pub mod scripts;
 pub mod slot;

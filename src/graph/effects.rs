@@ -1,0 +1,282 @@
+//! The loads and spawns that a call makes, directly or through wrappers.
+//!
+//! A wrapper is a function with a load or a spawn whose target depends on its parameters. That effect is evaluated
+//! again for each caller, with the caller's arguments, and counts as the caller's.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::eval::{Args, Command, Env, Evaluator, File, Item, Loader, LoaderKind, Trace, Value};
+use super::sources::FileId;
+use super::{Graph, lock};
+use crate::shell::Process;
+use crate::syntax::{CallId, ExprId, ExprKind, FunctionId, Module, TOP_LEVEL};
+
+/// The most wrappers that are followed one around another. Past that, the parameters are wildcards.
+const MAX_WRAPPERS: usize = 4;
+/// The most loops around a call whose elements are taken one by one.
+const MAX_SPLIT_LOOPS: usize = 2;
+
+pub enum Action {
+    Load {
+        loader: Loader,
+        specifiers: Vec<String>,
+    },
+    /// No folder means the process's own.
+    Spawn {
+        commands: Vec<Command>,
+        folders: Vec<String>,
+    },
+}
+
+pub struct Effect<'a> {
+    pub action: Action,
+    /// The calls that lead to it: the outermost first, the load or spawn itself last.
+    pub calls: Vec<(File<'a>, CallId)>,
+    pub trace: Trace<'a>,
+}
+
+impl Effect<'_> {
+    /// The functions around the outermost call, innermost first, whose callers can say more about this effect.
+    pub fn open_functions(&self) -> impl Iterator<Item = FunctionId> {
+        let (file, call) = self.calls[0];
+        file.0.module.functions_around(call).filter(move |&function| self.trace.open.contains(&(file, function)))
+    }
+
+    /// The function whose callers take this effect over, if any do.
+    pub fn wrapper(&self) -> Option<FunctionId> {
+        self.open_functions().next().filter(|_| self.calls.len() <= MAX_WRAPPERS)
+    }
+}
+
+/// What a call's function turned out to be, without knowing any caller.
+#[derive(Default)]
+pub struct Callees {
+    /// It may be a loader or a spawner.
+    pub is_site: bool,
+    /// Every possibility is one of the repo's own functions.
+    pub is_traced: bool,
+    /// None stands for the call's own file.
+    functions: Vec<(Option<FileId>, FunctionId)>,
+}
+
+/// What is known of one file's calls. No entry depends on the order in which they were asked for.
+pub struct Calls {
+    callees: Vec<OnceLock<Callees>>,
+    wrapped: Mutex<FxHashMap<(FunctionId, usize), Arc<[CallId]>>>,
+}
+
+impl Calls {
+    pub fn new(module: &Module) -> Self {
+        Self { callees: module.calls.iter().map(|_| OnceLock::new()).collect(), wrapped: Mutex::default() }
+    }
+
+    pub fn forget_wrappers(&self) {
+        lock(&self.wrapped).clear();
+    }
+}
+
+/// The calls that are under way, each with the environment that it is evaluated in.
+type Way<'a> = Vec<(File<'a>, CallId, Env<'a>)>;
+
+impl Graph {
+    pub(super) fn callees<'a>(&'a self, file: File<'a>, call: CallId) -> &'a Callees {
+        file.0.calls.callees[call.0 as usize].get_or_init(|| {
+            let (callee, _) = Evaluator::for_callees(self).callee(file, call, &Env::default());
+            let callee = callee.defined().keep(|item| !matches!(item, Item::Assigned(..)));
+            let is_site = |item: &Item<'_>| match item {
+                Item::Loader(loader) => loader.kind != LoaderKind::Resolve,
+                item => matches!(item, Item::Spawner(..)),
+            };
+            let functions = callee.items().iter().filter_map(|item| match item {
+                Item::Function(own, function, _) => Some(((*own != file).then_some(own.id), *function)),
+                _ => None,
+            });
+            let functions: Vec<_> = functions.collect();
+            let is_traced = !functions.is_empty() && functions.len() == callee.items().len();
+            Callees { is_site: callee.items().iter().any(is_site), is_traced, functions }
+        })
+    }
+
+    /// The effects of a call, where nothing is known of who called the functions around it.
+    pub(super) fn effects<'a>(&'a self, file: File<'a>, call: CallId, process: Option<&'a Process>) -> Vec<Effect<'a>> {
+        self.effects_within(file, call, process, MAX_WRAPPERS)
+    }
+
+    fn effects_within<'a>(
+        &'a self,
+        file: File<'a>,
+        call: CallId,
+        process: Option<&'a Process>,
+        wrappers: usize,
+    ) -> Vec<Effect<'a>> {
+        let mut effects = Vec::new();
+        if self.may_have_effects(file, call, wrappers) {
+            let mut way = vec![(file, call, Env::default())];
+            self.follow(&mut Evaluator::new(self, process), &mut way, wrappers, &mut effects);
+        }
+        effects
+    }
+
+    fn may_have_effects<'a>(&'a self, file: File<'a>, call: CallId, wrappers: usize) -> bool {
+        let callees = self.callees(file, call);
+        let wraps = |&(own, function): &(Option<FileId>, FunctionId)| {
+            let own = own.map_or(Some(file), |id| self.parsed(id).ok().map(File));
+            own.is_some_and(|own| !self.wrapped_within(own, function, wrappers - 1).is_empty())
+        };
+        callees.is_site || wrappers > 0 && callees.functions.iter().any(wraps)
+    }
+
+    /// The calls in a function whose effects its callers take over.
+    pub(super) fn wrapped<'a>(&'a self, file: File<'a>, function: FunctionId) -> Arc<[CallId]> {
+        self.wrapped_within(file, function, MAX_WRAPPERS - 1)
+    }
+
+    fn wrapped_within<'a>(&'a self, file: File<'a>, function: FunctionId, wrappers: usize) -> Arc<[CallId]> {
+        if let Some(calls) = lock(&file.calls.wrapped).get(&(function, wrappers)) {
+            return calls.clone();
+        }
+        let module = &file.0.module;
+        // An inner function that is only called has its callers in here, and they stand for it.
+        let belongs = |effect: &Effect<'_>| {
+            let mut open = effect.open_functions();
+            open.find(|&inner| inner == function || module[inner].is_only_called) == Some(function)
+        };
+        let calls = module[function].all_calls.clone().map(CallId).filter(|&call| {
+            self.may_matter(file, call) && self.effects_within(file, call, None, wrappers).iter().any(belongs)
+        });
+        let calls: Arc<[CallId]> = calls.collect();
+        lock(&file.calls.wrapped).insert((function, wrappers), calls.clone());
+        calls
+    }
+
+    /// Follows the last call of `way` to its effects.
+    fn follow<'a>(
+        &'a self,
+        eval: &mut Evaluator<'a>,
+        way: &mut Way<'a>,
+        wrappers: usize,
+        effects: &mut Vec<Effect<'a>>,
+    ) {
+        let Some((file, call, env)) = way.last().cloned() else { return };
+        let ((callee, args), _) = eval.traced(|eval| eval.callee(file, call, &env));
+        let is_site = self.callees(file, call).is_site;
+        for item in callee.items() {
+            match item {
+                Item::Function(own, function, closure) if wrappers > 0 => {
+                    let env = eval.enter(*own, *function, closure, args.clone());
+                    for &inner in self.wrapped_within(*own, *function, wrappers - 1).iter() {
+                        // A recursive call repeats what the first call does.
+                        let is_repeat = way.iter().any(|step| (step.0, step.1) == (*own, inner));
+                        if !is_repeat && effects.len() < MAX_EFFECTS {
+                            way.push((*own, inner, env.clone()));
+                            self.follow(eval, way, wrappers - 1, effects);
+                            way.pop();
+                        }
+                    }
+                }
+                Item::Loader(Loader { kind: LoaderKind::Resolve, .. }) => {}
+                Item::Loader(_) | Item::Spawner(..) if is_site => {
+                    split(eval, way, item, &args, MAX_SPLIT_LOOPS, effects)
+                }
+                _ => {}
+            }
+        }
+        if let Some(last) = effects.get_mut(MAX_EFFECTS - 1) {
+            last.trace.is_exhausted = true;
+        }
+    }
+}
+
+/// The most effects that are collected for one call.
+const MAX_EFFECTS: usize = 4096;
+
+/// Evaluates a site. Where it reads the element of a loop around it, it does so for one element at a time: then the
+/// program and the arguments of a table's row stay together, and rows that the loop skips are left out.
+fn split<'a>(
+    eval: &mut Evaluator<'a>,
+    way: &Way<'a>,
+    site: &Item<'a>,
+    args: &Args<'a>,
+    loops: usize,
+    effects: &mut Vec<Effect<'a>>,
+) {
+    let (action, trace) = eval.traced(|eval| action(eval, way, site, args));
+    let is_around = |(file, element, value): &&(File<'a>, ExprId, Value<'a>)| {
+        let span = file.module[*element].span;
+        value.items().len() > 1
+            && way.iter().any(|(own, call, _)| own == file && span.contains(file.module[*call].span))
+    };
+    match trace.elements.iter().find(is_around).filter(|_| loops > 0) {
+        Some((file, element, value)) => {
+            for item in value.items() {
+                eval.pinned((*file, *element, item.clone().into()), |eval| {
+                    if !is_ruled_out(eval, way) {
+                        split(eval, way, site, args, loops - 1, effects);
+                    }
+                });
+            }
+        }
+        None => effects.push(Effect { action, calls: way.iter().map(|step| (step.0, step.1)).collect(), trace }),
+    }
+}
+
+fn action<'a>(eval: &mut Evaluator<'a>, way: &Way<'a>, site: &Item<'a>, args: &Args<'a>) -> Action {
+    let strings = |value: Value<'a>| value.texts().iter().map(|text| text.to_string()).collect();
+    match (site, way.last()) {
+        (Item::Loader(loader), _) => {
+            let given = eval.arg(args, 0);
+            let is_list = loader.kind == LoaderKind::ToolGlob && matches!(given.items(), [Item::List(_), ..]);
+            Action::Load { loader: loader.clone(), specifiers: strings(if is_list { given.elements() } else { given }) }
+        }
+        (Item::Spawner(convention, preset), Some((file, call, _))) => {
+            let (commands, mut folders) = eval.spawn(*convention, preset.as_deref(), args, file.module[*call].style);
+            if folders.is_empty() {
+                folders = moved_to(eval, *file, *call);
+            }
+            Action::Spawn { commands, folders }
+        }
+        _ => Action::Spawn { commands: Vec::new(), folders: Vec::new() },
+    }
+}
+
+/// The folders that `process.chdir`, zx's `cd` or Bun's `` $`…`.cwd() `` may have given a spawn.
+fn moved_to<'a>(eval: &mut Evaluator<'a>, file: File<'a>, spawn: CallId) -> Vec<String> {
+    let module = &file.0.module;
+    let site = &module[spawn];
+    let mut folders = Vec::new();
+    let mut is_certain = false;
+    for call in module.calls.iter().filter(|call| call.args.len() == 1) {
+        let is_before = call.span.start < site.span.start;
+        let applies = match (module.named_member(call.callee), module.kind(call.callee)) {
+            (Some((_, "cwd")), _) => call.span.start == site.span.start,
+            (Some((_, "chdir" | "cd")), _) => true,
+            (_, ExprKind::Global(name)) => &**name == "cd",
+            (_, &ExprKind::Binding(binding)) => matches!(&*module[binding].name, "cd" | "chdir"),
+            _ => false,
+        };
+        let is_same_function = call.function == site.function;
+        if applies && (call.span.start <= site.span.start || !is_same_function) {
+            is_certain |=
+                call.span.start == site.span.start || is_before && (is_same_function || call.function == TOP_LEVEL);
+            folders.extend(eval.eval(file, call.args[0], &Env::default()).texts().iter().map(|dir| dir.to_string()));
+        }
+    }
+    if !is_certain && !folders.is_empty() {
+        folders.push(".".to_owned());
+    }
+    folders
+}
+
+/// Whether a test on the way fails for the elements that are held now.
+fn is_ruled_out<'a>(eval: &mut Evaluator<'a>, way: &Way<'a>) -> bool {
+    way.iter().any(|(file, call, env)| {
+        let module = &file.0.module;
+        let mut conditions = std::iter::successors(module[*call].condition, |&inner| module[inner].outer);
+        conditions.any(|id| {
+            let (answer, trace) = eval.traced(|eval| eval.decide(*file, module[id].test, env));
+            trace.is_particular && answer == Some(!module[id].holds)
+        })
+    })
+}

@@ -1,0 +1,354 @@
+//! The parts of the runtime and of common packages that paths and commands are built with.
+
+use std::rc::Rc;
+
+use super::{Args, Evaluator, File, Item, Loader, LoaderKind, Part, Value, spawners};
+use crate::model::pattern::{self, ANY_TEXT};
+use crate::model::{Span, path};
+use crate::project::{LoadMode, Resolved, glob, parse_json, split_package};
+use crate::syntax::Name;
+
+/// The largest JSON file that is read as a value.
+const MAX_DATA_BYTES: usize = 256 << 10;
+
+/// The name under which `External` knows a module.
+fn canonical(module: &str) -> &str {
+    match module {
+        "path/posix" | "path/win32" | "pathe" | "upath" => "path",
+        "fs/promises" | "fs-extra" | "graceful-fs" => "fs",
+        "fast-glob" | "globby" | "tinyglobby" => "glob",
+        other => other,
+    }
+}
+
+fn external<'a>(module: &str) -> Value<'a> {
+    Item::External(format!("{}:", canonical(module)).into()).into()
+}
+
+fn url<'a>(file: &str) -> Item<'a> {
+    Item::Url(format!("file://{file}").into())
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn global(&mut self, file: File<'a>, name: &str) -> Value<'a> {
+        file.want_value(name, Span::new(0, file.text.len()));
+        let absolute = || self.graph.project.index.absolute(&file.path);
+        let text = |text: &str| Value::from(Item::text(text));
+        match name {
+            "__filename" => text(&absolute()),
+            "__dirname" => text(path::parent(&absolute())),
+            "import.meta" => {
+                let (own, resolve) =
+                    (absolute(), Loader { kind: LoaderKind::Resolve, base: file.path.as_str().into() });
+                let members = [
+                    ("url", text(&format!("file://{own}"))),
+                    ("filename", text(&own)),
+                    ("path", text(&own)),
+                    ("dirname", text(path::parent(&own))),
+                    ("dir", text(path::parent(&own))),
+                    ("resolve", Item::Loader(resolve).into()),
+                    ("env", Value::unknown()),
+                    ("main", Value::unknown()),
+                ];
+                Item::Merged([Item::Record(members.map(|(key, value)| (key.into(), value)).into()).into()].into())
+                    .into()
+            }
+            "process" | "path" | "fs" => external(name),
+            "Bun" => external("bun"),
+            "globalThis" | "global" => external(""),
+            _ => Item::External(format!(":{name}").into()).into(),
+        }
+    }
+
+    /// What loading `specifier` from the file `from` gives.
+    pub(super) fn namespace(&mut self, from: &str, specifier: &str, mode: LoadMode) -> Value<'a> {
+        match self.graph.resolve(from, specifier, mode) {
+            _ if self.graph.guarded.is_test_package(specifier) => external(specifier),
+            Resolved::File(file) => Item::Exports(self.graph.file_id(&file)).into(),
+            Resolved::Builtin(name) => external(&name),
+            Resolved::Package { name, subpath } => external(&path::join(&name, &subpath)),
+            Resolved::Data if specifier.ends_with(".json") && !self.seeks_callee => {
+                let data = self.read_json(&self.resolved_path(from, specifier));
+                let default = Item::Record([(Name::from("default"), data.clone())].into());
+                if mode == LoadMode::Import { Item::Merged([data, default.into()].into()).into() } else { data }
+            }
+            Resolved::Data | Resolved::Missing => Value::unknown(),
+        }
+    }
+
+    /// The path that `require.resolve` gives, near enough to load it or to find its package.
+    pub(super) fn resolved_path(&self, from: &str, specifier: &str) -> String {
+        let index = &self.graph.project.index;
+        if path::is_relative(specifier) || path::is_absolute(specifier) || specifier.starts_with(pattern::ANY) {
+            return path::resolve(path::parent(&index.absolute(from)), specifier);
+        }
+        let (name, subpath) = split_package(specifier);
+        let resolved = pattern::is_exact(specifier).then(|| self.graph.resolve(from, specifier, LoadMode::Require));
+        let installed = |name: &str, subpath: &str| {
+            index.absolute(&format!("node_modules/{name}/{}", if subpath.is_empty() { "index.js" } else { subpath }))
+        };
+        match (resolved, self.graph.project.packages.linked(name)) {
+            _ if self.graph.guarded.is_guarded(name) => installed(name, subpath),
+            (Some(Resolved::File(file)), _) => index.absolute(&file),
+            (Some(Resolved::Package { name, subpath }), _) => installed(&name, &subpath),
+            (_, Some(linked)) => index.absolute(&path::join(&self.graph.project.packages.all[linked].dir, subpath)),
+            _ => installed(name, subpath),
+        }
+    }
+
+    pub(super) fn external_member(&mut self, name: &Rc<str>, key: &str) -> Value<'a> {
+        let text = |text: &str| Value::from(Item::text(text));
+        match (&**name, key) {
+            (module, "default" | "posix" | "win32" | "promises") if module.ends_with(':') => {
+                Item::External(name.clone()).into()
+            }
+            (":", "process") => external("process"),
+            (":", "Bun") => external("bun"),
+            ("path:", "sep") => text("/"),
+            ("process:", "execPath" | "argv0") => text("node"),
+            ("process:" | "bun:", "argv") => self.argv(true),
+            (":Deno", "args") => self.argv(false),
+            ("process:env", "npm_execpath") => text("npm"),
+            ("process:env", "npm_node_execpath") => text("node"),
+            ("process:env", "PWD" | "INIT_CWD") => self.cwd(),
+            ("process:env" | "bun:env", _) => {
+                (self.trace.is_contextual, self.trace.is_from_outside) = (true, true);
+                self.process.and_then(|process| process.variable(key)).map_or_else(Value::unknown, text)
+            }
+            _ if name.matches('.').count() >= 3 || !pattern::is_exact(key) => Value::unknown(),
+            _ => {
+                let member = format!("{name}{}{key}", if name.ends_with(':') { "" } else { "." });
+                spawners::spawner(&member).unwrap_or_else(|| Item::External(member.into())).into()
+            }
+        }
+    }
+
+    fn argv(&mut self, with_program: bool) -> Value<'a> {
+        (self.trace.is_contextual, self.trace.is_from_outside) = (true, true);
+        let Some(process) = self.process else { return Value::unknown() };
+        let program =
+            ["node", ANY_TEXT].into_iter().filter(|_| with_program).map(|word| Part::One(Item::text(word).into()));
+        let args = process
+            .args
+            .iter()
+            .map(|arg| if arg == ANY_TEXT { Part::Many } else { Part::One }(Item::text(&**arg).into()));
+        Item::List(program.chain(args).collect()).into()
+    }
+
+    fn cwd(&mut self) -> Value<'a> {
+        self.trace.is_contextual = true;
+        Item::text(self.process.map_or(ANY_TEXT, |process| &process.cwd)).into()
+    }
+
+    pub(super) fn external_call(&mut self, name: &str, args: &Args<'a>) -> Value<'a> {
+        let (module, member) = name.rsplit_once(':').unwrap_or(("", name));
+        match (module, member) {
+            ("path", "join") => self.fold_paths(args, path::join),
+            ("path", "resolve") => {
+                let paths = self.fold_paths(args, path::resolve);
+                self.absolute_paths(&paths)
+            }
+            ("path", "dirname") => self.map_text(args, dirname),
+            ("path", "normalize") => self.map_text(args, |file| path::normalize(file)),
+            ("path", "extname") => self.map_text(args, |file| match path::extension(file) {
+                _ if !pattern::is_exact(file) => ANY_TEXT.to_owned(),
+                "" => String::new(),
+                extension => format!(".{extension}"),
+            }),
+            ("path", "basename" | "relative") => {
+                let (first, second) = (self.arg(args, 0).texts(), self.arg(args, 1).defined());
+                let second = if second.is_empty() { vec!["".into()] } else { second.texts() };
+                Value::of_texts(pattern::product(
+                    &first,
+                    &second,
+                    if member == "relative" { relative } else { basename },
+                ))
+            }
+            ("url" | "mlly" | "bun", "fileURLToPath") => {
+                self.map_text(args, |url| url.trim_start_matches("file://").to_owned())
+            }
+            ("url" | "mlly" | "bun", "pathToFileURL") => {
+                let paths = self.arg(args, 0);
+                self.absolute_paths(&paths).texts().iter().map(|file| url(file)).collect()
+            }
+            ("" | "url", "URL") => {
+                let (given, base) = (self.arg(args, 0).texts(), self.arg(args, 1).texts());
+                pattern::product(&given, &base, join_url).into_iter().map(|url| Item::Url(url.into())).collect()
+            }
+            ("process", "cwd") | ("", "Deno.cwd") => self.cwd(),
+            ("", "Deno.execPath") => Item::text("deno").into(),
+            ("fs", "readdirSync" | "readdir") => self.list_folder(args),
+            ("glob", "" | "glob" | "globSync" | "globby" | "globbySync" | "sync" | "async" | "glob.sync")
+            | ("fs", "glob" | "globSync") => self.list_glob(args),
+            ("fs", "readFileSync" | "readFile" | "readJsonSync" | "readJson" | "readJSON" | "readJSONSync") => {
+                (self.trace.is_contextual, self.trace.is_from_outside) = (true, true);
+                if self.process.is_none_or(|process| process.is_sketch) {
+                    return Value::unknown();
+                }
+                let file = self.arg(args, 0);
+                let files = self.absolute_paths(&file).texts();
+                files
+                    .iter()
+                    .map(|file| if file.ends_with(".json") { self.read_json(file) } else { Value::unknown() })
+                    .collect()
+            }
+            ("", "JSON.parse") => {
+                self.arg(args, 0).keep(|item| matches!(item, Item::Record(_) | Item::List(_))).or_unknown()
+            }
+            ("", "JSON.stringify") => self.map_text(args, |text| format!("\"{text}\"")),
+            ("", "String") | ("vite" | "slash", "normalizePath" | "") => self.map_text(args, str::to_owned),
+            ("", "Boolean") => Value::of_truth(self.arg(args, 0).truth()),
+            ("", "Object.keys") => self.first_entries(args, |key, _| key),
+            ("", "Object.values") => self.first_entries(args, |_, value| value),
+            ("", "Object.entries") => self.first_entries(args, |key, value| Item::list_of([key, value]).into()),
+            ("", "Object.assign") => super::value::elements_of(&self.arg_parts(args)),
+            ("", "Array.from") if !self.arg(args, 1).defined().is_empty() => Value::unknown(),
+            ("", "Set" | "Array.from") => Item::List(self.arg(args, 0).parts().into()).into(),
+            ("", "Map" | "Object.fromEntries") => self.record_of_entries(args),
+            ("", "Object.freeze" | "Object.seal" | "Promise.resolve" | "Promise.all" | "structuredClone")
+            | ("util", "promisify")
+            | ("fs", "realpathSync" | "realpath") => self.arg(args, 0),
+            ("jiti", "" | "createJiti") => self.make_loader(LoaderKind::Tool, args),
+            (_, "mergeConfig" | "defu") => Item::Merged([self.arg(args, 0), self.arg(args, 1)].into()).into(),
+            // `defineConfig`, `defineProject`, `getViteConfig` and their like hand back what they are given.
+            _ if member.starts_with("define") || member.ends_with("Config") => self.arg(args, 0).defined().or_unknown(),
+            _ => Value::unknown(),
+        }
+    }
+
+    fn map_text(&mut self, args: &Args<'a>, map: impl Fn(&str) -> String) -> Value<'a> {
+        Value::of_texts(self.arg(args, 0).texts().iter().map(|text| map(text)))
+    }
+
+    fn first_entries(&mut self, args: &Args<'a>, element: fn(Value<'a>, Value<'a>) -> Value<'a>) -> Value<'a> {
+        let object = self.arg(args, 0);
+        self.entries(&object, element)
+    }
+
+    fn record_of_entries(&mut self, args: &Args<'a>) -> Value<'a> {
+        let entries = self.arg(args, 0).elements();
+        let members = entries.items().iter().map(|entry| {
+            let entry = Value::from(entry.clone());
+            Some((Name::from(self.member(&entry, "0").exact_text()?), self.member(&entry, "1")))
+        });
+        members.collect::<Option<Rc<[_]>>>().map_or(Item::Unknown, Item::Record).into()
+    }
+
+    fn fold_paths(&mut self, args: &Args<'a>, join: fn(&str, &str) -> String) -> Value<'a> {
+        let segments = spawners::word_lists(&self.arg_parts(args));
+        let paths = segments.iter().map(|segments| {
+            // An unknown name after a known folder is taken to lie in that folder.
+            let add = |base: String, segment: &String| match base.is_empty() || !segment.starts_with(pattern::ANY) {
+                true => join(&base, segment),
+                false => path::join(&base, segment),
+            };
+            let joined = segments.iter().fold(String::new(), add);
+            if joined.len() > crate::model::limits::TEXT_BYTES { ANY_TEXT.to_owned() } else { joined }
+        });
+        Value::of_texts(paths)
+    }
+
+    fn absolute_paths(&mut self, paths: &Value<'a>) -> Value<'a> {
+        let absolute = paths.texts().into_iter().map(|file| {
+            let file = file.trim_start_matches("file://");
+            if path::is_absolute(file) || file.starts_with(pattern::ANY) {
+                return file.to_owned();
+            }
+            path::resolve(&self.cwd().texts()[0], file)
+        });
+        Value::of_texts(absolute.collect::<Vec<_>>())
+    }
+
+    /// A JSON file's value stands for its text too, so that `JSON.parse` has only to pass it on.
+    fn read_json(&mut self, absolute: &str) -> Value<'a> {
+        let index = &self.graph.project.index;
+        let file = index.relative(absolute);
+        let text = index.position(file).and_then(|_| index.read(file).ok()).filter(|text| text.len() <= MAX_DATA_BYTES);
+        self.spend(text.as_ref().map_or(0, |text| text.len() / 16));
+        text.and_then(parse_json).map_or_else(Value::unknown, |data| Value::from(&data))
+    }
+
+    fn list_folder(&mut self, args: &Args<'a>) -> Value<'a> {
+        let (dirs, options) = (self.arg(args, 0), self.arg(args, 1).keep(|item| !matches!(item, Item::Text(_))));
+        let is_on = |eval: &mut Self, name| eval.member(&options, name).truth() == Some(true);
+        let (with_types, is_recursive) = (is_on(self, "withFileTypes"), is_on(self, "recursive"));
+        let index = &self.graph.project.index;
+        let dirs = self.absolute_paths(&dirs).texts();
+        let lists = dirs.iter().map(|absolute| {
+            let absolute = path::normalize(absolute);
+            let dir = index.relative(&absolute);
+            let names = match is_recursive {
+                true => index.under(dir).iter().filter_map(|file| Some((path::strip_dir(file, dir)?, false))).collect(),
+                false => index.entries(dir),
+            };
+            let entries = names.into_iter().map(|(name, is_dir)| {
+                let file = path::join(&absolute, name);
+                let members = [
+                    ("name", Item::text(path::file_name(name))),
+                    ("parentPath", Item::text(path::parent(&file))),
+                    ("path", Item::text(path::parent(&file))),
+                    ("isDirectory()", Item::Bool(is_dir)),
+                    ("isFile()", Item::Bool(!is_dir)),
+                ];
+                if with_types {
+                    Item::Record(members.map(|(key, item)| (key.into(), item.into())).into())
+                } else {
+                    Item::text(name)
+                }
+            });
+            Item::many(entries.collect::<Value<'a>>().or_unknown())
+        });
+        lists.collect()
+    }
+
+    fn list_glob(&mut self, args: &Args<'a>) -> Value<'a> {
+        let (given, options) = (self.arg(args, 0), self.arg(args, 1));
+        let globs = if matches!(given.items(), [Item::List(_), ..]) { given.elements() } else { given }.texts();
+        let cwd = self.member(&options, "cwd").defined();
+        let cwd = if cwd.is_empty() { self.cwd() } else { self.absolute_paths(&cwd) };
+        let is_absolute = self.member(&options, "absolute").truth() == Some(true);
+        let index = &self.graph.project.index;
+        let Some(cwd) = cwd.exact_text().map(path::normalize) else { return Item::many(Value::unknown()).into() };
+        let wanted = globs.iter().filter(|glob| !glob.starts_with('!'));
+        let found = wanted.flat_map(|wanted| match pattern::is_exact(wanted) {
+            false => vec![Item::Unknown],
+            true => {
+                let files =
+                    glob::files(index, index.relative(&cwd), wanted).into_iter().map(|file| index.absolute(file));
+                let as_asked = |file: String| {
+                    if is_absolute || path::is_absolute(wanted) { file } else { path::relative(&cwd, &file) }
+                };
+                files.map(as_asked).map(Item::text).collect()
+            }
+        });
+        Item::many(found.collect::<Value<'a>>().or_unknown()).into()
+    }
+}
+
+fn dirname(file: &str) -> String {
+    match file.trim_end_matches('/') {
+        file if !pattern::is_exact(path::file_name(file)) => pattern::concat(pattern::prefix(file), ANY_TEXT),
+        file if path::parent(file).is_empty() => ".".to_owned(),
+        file => path::parent(file).to_owned(),
+    }
+}
+
+fn basename(file: &str, extension: &str) -> String {
+    let name = path::file_name(file.trim_end_matches('/'));
+    name.strip_suffix(extension).unwrap_or(name).to_owned()
+}
+
+fn relative(from: &str, to: &str) -> String {
+    let is_known = pattern::is_exact(from) && path::is_absolute(from) && path::is_absolute(to);
+    if is_known { path::relative(&path::normalize(from), &path::normalize(to)) } else { ANY_TEXT.to_owned() }
+}
+
+fn join_url(given: &str, base: &str) -> String {
+    if given.contains("://") || given.starts_with(pattern::ANY) {
+        return given.to_owned();
+    }
+    let base = base.trim_start_matches("file://");
+    let joined = path::resolve(&dirname(&format!("{base}_")), given);
+    let is_folder = given.ends_with('/') || matches!(path::file_name(given), "." | "..");
+    format!("file://{joined}{}", if is_folder { "/" } else { "" })
+}

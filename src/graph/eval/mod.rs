@@ -1,0 +1,299 @@
+//! The abstract evaluator: an expression to the set of things that it may be.
+//!
+//! It follows names across files, calls into the repo's own functions, and knows a part of Node's library. What it
+//! cannot follow is `Unknown`, which is a wildcard inside a string.
+
+mod calls;
+mod config;
+mod env;
+mod library;
+mod lists;
+mod members;
+mod spawners;
+mod strings;
+mod value;
+
+use rustc_hash::FxHashMap;
+
+use super::Graph;
+use crate::model::limits;
+use crate::model::pattern::{self, ANY_TEXT};
+use crate::project::LoadMode;
+use crate::shell::Process;
+use crate::syntax::{BindingId, EXPORTS, ExprId, ExprKind, Form, FunctionId, TOP_LEVEL};
+pub use env::{Args, Env, File, Trace};
+pub use spawners::{Command, is_process_module};
+pub use value::{Item, Loader, LoaderKind, Part, Value};
+
+/// The deepest chain of expressions that is followed. The thread's stack is sized for it.
+const MAX_DEPTH: usize = 2 * limits::NESTING;
+
+pub struct Evaluator<'a> {
+    graph: &'a Graph,
+    /// The process that runs the code, where one is known.
+    process: Option<&'a Process>,
+    pub trace: Trace<'a>,
+    /// None marks a name whose evaluation is under way.
+    names: FxHashMap<(File<'a>, BindingId, u32), Option<(Value<'a>, Trace<'a>)>>,
+    /// Loop elements that are held at one of their values.
+    pins: Vec<(File<'a>, ExprId, Value<'a>)>,
+    /// Functions whose result, and exports whose value, is being evaluated.
+    open_calls: Vec<(File<'a>, FunctionId)>,
+    open_exports: Vec<(File<'a>, Box<str>)>,
+    /// Whether tests are evaluated, to leave out the branch that cannot be taken.
+    decides_tests: bool,
+    /// Whether only the way to a loader or a spawner matters, so that files which lead to neither need no parse.
+    seeks_callee: bool,
+    steps_left: u32,
+    depth: usize,
+    frames: u32,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(graph: &'a Graph, process: Option<&'a Process>) -> Self {
+        Self {
+            graph,
+            process,
+            trace: Trace::default(),
+            names: FxHashMap::default(),
+            pins: Vec::new(),
+            open_calls: Vec::new(),
+            open_exports: Vec::new(),
+            decides_tests: false,
+            seeks_callee: false,
+            steps_left: limits::EVALUATION_STEPS,
+            depth: 0,
+            frames: 0,
+        }
+    }
+
+    /// An evaluator that only asks what a call calls. It runs for every call, so its budget is small.
+    pub fn for_callees(graph: &'a Graph) -> Self {
+        Self { seeks_callee: true, steps_left: 2000, ..Self::new(graph, None) }
+    }
+
+    /// An evaluator for a tool's config, which takes the branches that the process's variables select.
+    pub fn for_config(graph: &'a Graph, process: &'a Process) -> Self {
+        Self { decides_tests: true, ..Self::new(graph, Some(process)) }
+    }
+
+    /// Runs `work`, and gives what it alone depended on.
+    pub fn traced<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Trace<'a>) {
+        let outer = std::mem::take(&mut self.trace);
+        let result = work(self);
+        (result, std::mem::replace(&mut self.trace, outer))
+    }
+
+    /// Runs `work` with a loop's element held at one value, so that what is read from it stays together.
+    pub fn pinned<T>(&mut self, pin: (File<'a>, ExprId, Value<'a>), work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = (std::mem::take(&mut self.names), std::mem::replace(&mut self.decides_tests, true));
+        self.pins.push(pin);
+        let result = work(self);
+        self.pins.pop();
+        (self.names, self.decides_tests) = outer;
+        result
+    }
+
+    /// The answer of a test, where it has a definite one for this element or this process.
+    pub fn decide(&mut self, file: File<'a>, test: ExprId, env: &Env<'a>) -> Option<bool> {
+        if !self.decides_tests {
+            return None;
+        }
+        // Any other answer could rest on an object that code out of sight changes.
+        let (value, trace) = self.traced(|eval| eval.eval(file, test, env));
+        let truth = value.truth().filter(|_| trace.is_particular || trace.is_from_outside)?;
+        self.trace.absorb(&Trace { origins: Vec::new(), ..trace });
+        Some(truth)
+    }
+
+    /// Takes one step and goes one level down, unless that is past a limit.
+    fn step(&mut self, work: impl FnOnce(&mut Self) -> Value<'a>) -> Value<'a> {
+        if self.steps_left == 0 || self.depth >= MAX_DEPTH {
+            self.trace.is_exhausted = true;
+            return Value::unknown();
+        }
+        self.steps_left -= 1;
+        self.depth += 1;
+        let value = work(self);
+        self.depth -= 1;
+        self.spend(value.items().len().saturating_sub(1));
+        value
+    }
+
+    fn spend(&mut self, steps: usize) {
+        self.steps_left = self.steps_left.saturating_sub(u32::try_from(steps).unwrap_or(u32::MAX));
+    }
+
+    pub fn eval(&mut self, file: File<'a>, expr: ExprId, env: &Env<'a>) -> Value<'a> {
+        self.step(|eval| eval.eval_kind(file, expr, env))
+    }
+
+    fn eval_kind(&mut self, file: File<'a>, expr: ExprId, env: &Env<'a>) -> Value<'a> {
+        let module = &file.0.module;
+        let item = match *module.kind(expr) {
+            ExprKind::Opaque => Item::Unknown,
+            ExprKind::Nullish => Item::Nullish,
+            ExprKind::Bool(value) => Item::Bool(value),
+            ExprKind::Number(number) => Item::Number(number),
+            ExprKind::Text(ref text) => Item::text(&**text),
+            ExprKind::Regex(ref source) => Item::Regex(source),
+            ExprKind::Concat(ref parts) => {
+                let start = Item::text("").into();
+                return parts.iter().fold(start, |text, &part| {
+                    let part = self.eval(file, part, env);
+                    self.concat(&text, &part)
+                });
+            }
+            ExprKind::Or(left, right) => {
+                let left = self.eval(file, left, env);
+                if left.truth() == Some(true) {
+                    return left;
+                }
+                return left.keep(|item| item.truth() != Some(false)).or(self.eval(file, right, env));
+            }
+            ExprKind::And(left, right) => match self.decide(file, left, env) {
+                Some(false) => Item::Bool(false),
+                Some(true) => return self.eval(file, right, env),
+                None => return self.eval(file, right, env).or(Item::Bool(false).into()),
+            },
+            ExprKind::Choice { test, yes, no } => {
+                return match self.decide(file, test, env) {
+                    Some(truth) => self.eval(file, if truth { yes } else { no }, env),
+                    None => self.eval(file, yes, env).or(self.eval(file, no, env)),
+                };
+            }
+            ExprKind::Not(_) | ExprKind::Equals(..) if !self.decides_tests => Item::Unknown,
+            ExprKind::Not(inner) => return Value::of_truth(self.eval(file, inner, env).truth().map(|truth| !truth)),
+            ExprKind::Equals(left, right) => {
+                return Value::of_truth(strings::equal(&self.eval(file, left, env), &self.eval(file, right, env)));
+            }
+            ExprKind::Array(ref elements) => Item::List(self.parts(file, elements, env).into()),
+            ExprKind::Object(ref properties) => Item::Object(file, properties, env.clone()),
+            ExprKind::Member(object, ref key) => {
+                let object = self.eval(file, object, env);
+                let keys = self.keys(file, key, env);
+                return keys.iter().map(|key| self.member(&object, key)).collect();
+            }
+            ExprKind::Element(list) => return self.element(file, expr, list, env),
+            ExprKind::Keys(object) => {
+                let object = self.eval(file, object, env);
+                return self.entries(&object, |key, _| key);
+            }
+            ExprKind::Skip(list, count) => return lists::skip(&self.eval(file, list, env), count),
+            ExprKind::Binding(EXPORTS) => return self.own_exports(file),
+            ExprKind::Binding(binding) => return self.binding(file, binding, env),
+            ExprKind::Global(ref name) => return self.global(file, name),
+            ExprKind::Alias(inner) | ExprKind::Spread(inner) => return self.eval(file, inner, env),
+            ExprKind::This(class) => Item::Instance(file, class, env.clone()),
+            ExprKind::Class(class) => Item::Class(file, class, env.clone()),
+            ExprKind::Function(function) => Item::Function(file, function, env.clone()),
+            ExprKind::Getter(function) => return self.result(file, function, env, Args::Given([].into())),
+            ExprKind::Call(call) => return self.call(file, call, env),
+            ExprKind::Arguments(function) => match self.args(file, function, env) {
+                Some(args) => Item::List(self.arg_parts(&args).into()),
+                None => Item::Unknown,
+            },
+            ExprKind::Parameter(function, index) => return self.parameter(file, function, index, env),
+            ExprKind::Import(import) => {
+                let mode = if module[import].is_require { LoadMode::Require } else { LoadMode::Import };
+                return self.namespace(&file.path, &module[import].specifier, mode);
+            }
+            ExprKind::Form(form, inner) => return self.form(file, form, inner, env),
+        };
+        item.into()
+    }
+
+    fn concat(&mut self, left: &Value<'a>, right: &Value<'a>) -> Value<'a> {
+        let (left, right) = (left.texts(), right.texts());
+        let longest = |texts: &[std::rc::Rc<str>]| texts.iter().map(|text| text.len()).max().unwrap_or(0);
+        let length = longest(&left) + longest(&right);
+        self.spend(length / 64 * (left.len() * right.len()).min(pattern::MAX_ALTERNATIVES));
+        if length > limits::TEXT_BYTES || self.steps_left == 0 {
+            self.trace.is_exhausted = true;
+            return Item::text(ANY_TEXT).into();
+        }
+        Value::of_texts(pattern::product(&left, &right, pattern::concat))
+    }
+
+    fn form(&mut self, file: File<'a>, form: Form, inner: ExprId, env: &Env<'a>) -> Value<'a> {
+        // An import or a member of that name may be the repo's own function, or a spawner that is known better.
+        let is_named = matches!(file.module.kind(inner), ExprKind::Global(_) | ExprKind::Member(..));
+        if is_named && form != Form::Import {
+            let own = self.eval(file, inner, env);
+            let is_known = |item: &Item<'_>| matches!(item, Item::Function(..) | Item::Spawner(..));
+            if own.items().iter().any(is_known) {
+                return own;
+            }
+        }
+        let loader = |kind| Item::Loader(Loader { kind, base: file.path.as_str().into() });
+        let item = match form {
+            Form::Import => loader(LoaderKind::Import),
+            Form::Require => loader(LoaderKind::Require),
+            Form::ToolLoad => loader(LoaderKind::Tool),
+            Form::ToolGlob => loader(LoaderKind::ToolGlob),
+            Form::CreateRequire => Item::CreateRequire,
+            Form::Spawn(convention) => Item::Spawner(convention, None),
+            Form::Source => Item::Unknown,
+        };
+        item.into()
+    }
+
+    fn element(&mut self, file: File<'a>, element: ExprId, list: ExprId, env: &Env<'a>) -> Value<'a> {
+        let (elements, trace) = self.traced(|eval| eval.eval(file, list, env).elements().or_unknown());
+        self.trace.absorb(&trace);
+        if let Some((.., value)) = self.pins.iter().find(|pin| (pin.0, pin.1) == (file, element)) {
+            self.trace.is_particular = true;
+            return value.clone();
+        }
+        self.trace.absorb(&Trace { elements: vec![(file, element, elements.clone())], ..Trace::default() });
+        elements
+    }
+
+    fn args(&mut self, file: File<'a>, function: FunctionId, env: &Env<'a>) -> Option<Args<'a>> {
+        let args = env.args_of(file, function).cloned();
+        if args.is_none() && file.module[function].receives.is_none() && !self.trace.open.contains(&(file, function)) {
+            self.trace.open.push((file, function));
+        }
+        args
+    }
+
+    fn parameter(&mut self, file: File<'a>, function: FunctionId, index: usize, env: &Env<'a>) -> Value<'a> {
+        match (self.args(file, function, env), file.module[function].receives) {
+            (Some(args), _) => self.arg(&args, index),
+            (None, Some(received)) if index == 0 => self.eval(file, received, env),
+            (None, _) => Value::unknown(),
+        }
+    }
+
+    fn binding(&mut self, file: File<'a>, id: BindingId, env: &Env<'a>) -> Value<'a> {
+        let binding = &file.0.module[id];
+        let env = if binding.scope == file.module[TOP_LEVEL].span { &Env::default() } else { env };
+        let key = (file, id, env.id());
+        match self.names.get(&key) {
+            Some(Some((value, trace))) => {
+                self.trace.absorb(trace);
+                return value.clone();
+            }
+            Some(None) => return Value::unknown(),
+            None => self.names.insert(key, None),
+        };
+        file.want_value(&binding.name, binding.scope);
+        let (value, mut trace) = self.traced(|eval| {
+            let mut value: Value<'a> = binding.values.iter().map(|&value| eval.eval(file, value, env)).collect();
+            for &suffix in &binding.suffixes {
+                let suffix = eval.eval(file, suffix, env);
+                value = eval.concat(&value, &suffix).or(value);
+            }
+            value = eval.with_additions(value.or_unknown(), file, binding, env);
+            if binding.members.is_empty() { value } else { value.or(Item::Assigned(file, id, env.clone()).into()) }
+        });
+        let text = value.items().iter().find_map(|item| match item {
+            Item::Text(text) | Item::Url(text) if &**text != ANY_TEXT => Some(text.clone()),
+            _ => None,
+        });
+        trace.absorb(&Trace { origins: text.map(|text| (file, id, text)).into_iter().collect(), ..Trace::default() });
+        self.trace.absorb(&trace);
+        self.names.insert(key, Some((value.clone(), trace)));
+        value
+    }
+}

@@ -1,0 +1,196 @@
+//! Parses as little of a file as decides its loads.
+//!
+//! It starts with the statements around the scan's hits. Evaluating them asks for names, the statements that mention
+//! those are added, and so on until nothing more is asked for.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{FileLoads, Focus};
+use crate::graph::Graph;
+use crate::graph::eval::{Args, Env, Evaluator, File, Item, LoaderKind, Value};
+use crate::graph::sources::Parsed;
+use crate::model::Span;
+use crate::syntax::{CallStyle, Dialect, EXPORTS, ExprId, ExprKind, Module, Name, Source, Wanted, word_offsets};
+
+/// Below this size, cutting a file costs more than it saves.
+const WORTH_CUTTING: usize = 256;
+/// After this many rounds, the whole file is parsed.
+const MAX_ROUNDS: usize = 12;
+
+/// Stands for a module's exports as a whole, whose importers choose the name.
+const WHOLE: &str = "default";
+
+/// The loaders and wrappers that a file exports.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Offer {
+    pub exports: BTreeSet<Name>,
+    members: BTreeSet<Name>,
+}
+
+impl Offer {
+    /// Adds the offer to the focus of a file that imports it by `specifier`, unless its text cannot use it.
+    pub fn add_to(&self, focus: &mut Focus, specifier: &str, text: &str) -> bool {
+        let mentions = |name: &str| word_offsets(text, name).next().is_some();
+        let hands_on = text.contains("export *") || text.contains("export*") || text.contains("module.exports");
+        if !hands_on && !self.exports.iter().any(|name| &**name == WHOLE || mentions(name)) {
+            return false;
+        }
+        focus.sources.insert(specifier.into());
+        focus.names.extend(self.exports.iter().chain(&self.members).filter(|name| &***name != WHOLE).cloned());
+        focus.members.extend(self.members.iter().cloned());
+        true
+    }
+}
+
+pub(super) struct Examined {
+    pub loads: FileLoads,
+    pub focus: Focus,
+    pub offer: Offer,
+}
+
+impl Examined {
+    pub fn unreadable(file: &str, text: Arc<str>, reason: String) -> Self {
+        let loads = FileLoads {
+            file: file.to_owned(),
+            text,
+            unreadable: Some((Span::default(), reason)),
+            ..FileLoads::default()
+        };
+        Self { loads, focus: Focus::default(), offer: Offer::default() }
+    }
+}
+
+impl Graph {
+    pub(super) fn examine(
+        &self,
+        file: &str,
+        text: Arc<str>,
+        dialect: Dialect,
+        places: Vec<Span>,
+        mut focus: Focus,
+    ) -> Examined {
+        let source = Source::new(&text, dialect, self.forms);
+        let mut wanted = Wanted { spans: places.into_iter().collect(), ..Wanted::default() };
+        let mut kept: Option<(Module, Option<Vec<Span>>)> = None;
+        for round in 0.. {
+            wanted.uses.extend(focus.names.iter().cloned());
+            let may_cut = !self.is_exhaustive && text.len() >= WORTH_CUTTING && round < MAX_ROUNDS;
+            let is_whole = kept.as_ref().is_some_and(|(_, pieces)| pieces.is_none());
+            let pieces = (may_cut && !is_whole).then(|| source.pieces(&wanted)).flatten();
+            let parsed = match kept.take().filter(|(_, before)| *before == pieces) {
+                Some(same) => Ok(same),
+                None => match pieces
+                    .and_then(|pieces| Some(source.parse_pieces(&pieces)?.map(|module| (module, Some(pieces)))))
+                {
+                    Some(part) => part,
+                    None => source.parse(self.is_exhaustive).map(|module| (module, None)),
+                },
+            };
+            let (module, pieces) = match parsed {
+                Ok(parsed) => parsed,
+                Err(error) => return Examined::unreadable(file, text.clone(), error.to_string()),
+            };
+            let mut parsed =
+                Parsed::new(self.file_id(file), file, text.clone(), module, pieces.as_ref().map(|_| wanted.clone()));
+            parsed.focus = Some(focus.clone());
+            let loads = self.findings(File(&parsed), &focus);
+            let (wider, offer) =
+                if self.is_exhaustive { (focus.clone(), Offer::default()) } else { self.widen(File(&parsed), &focus) };
+            wanted = parsed.wanted().unwrap_or(wanted);
+            if wider == focus && pieces.as_ref().is_none_or(|pieces| source.pieces(&wanted).as_ref() == Some(pieces)) {
+                let text = if loads.is_empty() { "".into() } else { loads.text };
+                return Examined { loads: FileLoads { text, ..loads }, focus, offer };
+            }
+            (focus, kept) = (wider, Some((parsed.module, pieces)));
+        }
+        unreachable!("the focus only grows, and a file has only so many names")
+    }
+
+    /// The focus with every further name that holds a loader, and those of them that are exported.
+    fn widen(&self, file: File<'_>, focus: &Focus) -> (Focus, Offer) {
+        let module = &file.0.module;
+        let (mut wider, mut exports) = (focus.clone(), BTreeSet::new());
+        let holds = |expr: ExprId| {
+            let mut eval = Evaluator::for_callees(self);
+            focus.touches(module, expr) && {
+                let value = eval.eval(file, expr, &Env::default());
+                self.holds_loader(&mut eval, &value, focus, 2)
+            }
+        };
+        for binding in module.bindings.iter().skip(1) {
+            let values = binding.values.iter().chain(binding.members.iter().map(|member| &member.value));
+            if !focus.names.contains(&binding.name) && values.copied().any(holds) {
+                wider.names.insert(binding.name.clone());
+            }
+        }
+        let literals = module
+            .exprs
+            .iter()
+            .flat_map(|expr| if let ExprKind::Object(properties) = &expr.kind { &properties[..] } else { &[] });
+        let assigned = module.bindings.iter().skip(1).flat_map(|binding| &binding.members);
+        let in_classes = module.classes.iter().flat_map(|class| &class.members).map(|member| &member.property);
+        for property in literals.chain(assigned).chain(in_classes) {
+            let name = property.key.as_ref().and_then(|key| key.name()).filter(|name| *name != "constructor");
+            if let Some(name) = name.filter(|name| !focus.members.contains(*name) && holds(property.value)) {
+                wider.names.insert(name.into());
+                wider.members.insert(name.into());
+            }
+        }
+        for member in module[EXPORTS].members.iter().filter(|member| holds(member.value)) {
+            let name = member.key.as_ref().and_then(|key| key.name()).unwrap_or(WHOLE);
+            exports.insert(name.into());
+            wider.names.extend((name != WHOLE).then(|| name.into()));
+        }
+        for &whole in module[EXPORTS].values.iter().filter(|&&whole| focus.touches(module, whole)) {
+            let mut eval = Evaluator::for_callees(self);
+            let value = eval.eval(file, whole, &Env::default());
+            if self.holds_loader(&mut eval, &value, &Focus::default(), 2) {
+                exports.insert(WHOLE.into());
+            }
+            for name in &focus.names {
+                let member = eval.member(&value, name);
+                exports.extend(self.holds_loader(&mut eval, &member, focus, 2).then(|| name.clone()));
+            }
+        }
+        let offer = Offer { exports, members: wider.members.clone() };
+        (wider, offer)
+    }
+
+    /// Whether a value is a loader, a wrapper or Playwright's test package, gives one when called, or has one as a member.
+    fn holds_loader<'a>(&'a self, eval: &mut Evaluator<'a>, value: &Value<'a>, focus: &Focus, depth: usize) -> bool {
+        value.items().iter().any(|item| {
+            let inner = match item {
+                Item::Loader(loader) => return matches!(loader.kind, LoaderKind::Import | LoaderKind::Require),
+                Item::CreateRequire => return true,
+                Item::External(name) => {
+                    return name.strip_suffix(':').is_some_and(|name| self.guarded.is_test_package(name));
+                }
+                Item::Function(file, function, _) if !self.wrapped(*file, *function).is_empty() => return true,
+                _ if depth == 0 => return false,
+                Item::Function(file, function, _) => {
+                    let may_give =
+                        |&value: &ExprId| file.focus.as_ref().is_none_or(|focus| focus.touches(&file.module, value));
+                    if !file.module[*function].returns.iter().any(may_give) {
+                        return false;
+                    }
+                    eval.apply(&item.clone().into(), &Args::Given([].into()), CallStyle::Plain)
+                }
+                Item::Class(file, class, env) => {
+                    let both = [item.clone(), Item::Instance(*file, *class, env.clone())].into_iter().collect();
+                    focus.members.iter().map(|name| eval.member(&both, name)).collect()
+                }
+                Item::Exports(id) => {
+                    let named: Value<'a> = focus.names.iter().map(|name| eval.export(*id, name)).collect();
+                    if focus.sources.is_empty() { named } else { named.or(eval.exported_value(*id)) }
+                }
+                Item::Object(..) | Item::Instance(..) | Item::Assigned(..) => {
+                    focus.members.iter().map(|name| eval.member(&item.clone().into(), name)).collect()
+                }
+                Item::List(_) => Value::from(item.clone()).elements(),
+                _ => return false,
+            };
+            self.holds_loader(eval, &inner, focus, depth - 1)
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! Which of a file's expressions can have to do with a loader, judged by names alone.
+//!
+//! Asking the evaluator about every call would parse every imported file. The lint asks only about those in focus.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+
+use crate::graph::eval::File;
+use crate::graph::sources::FileId;
+use crate::graph::{Graph, lock};
+use crate::syntax::{CallId, ExprId, ExprKind, Form, FormSet, FunctionId, Module, Name};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Focus {
+    /// Names of loaders, of wrappers, and of things that hold one.
+    pub names: BTreeSet<Name>,
+    /// Those of the names that are members of an object or a class.
+    pub members: BTreeSet<Name>,
+    /// Specifiers whose module holds one, or holds Playwright's launchers.
+    pub sources: BTreeSet<Name>,
+}
+
+/// An alias of an alias is found one round later, so there is no need to look deep.
+const MAX_DEPTH: usize = 24;
+
+impl Focus {
+    pub fn absorb(&mut self, other: &Self) {
+        self.names.extend(other.names.iter().cloned());
+        self.members.extend(other.members.iter().cloned());
+        self.sources.extend(other.sources.iter().cloned());
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        self.names.is_superset(&other.names) && self.sources.is_superset(&other.sources)
+    }
+
+    pub fn touches(&self, module: &Module, expr: ExprId) -> bool {
+        self.touches_within(module, expr, MAX_DEPTH)
+    }
+
+    fn touches_within(&self, module: &Module, expr: ExprId, depth: usize) -> bool {
+        let touches = |expr: &ExprId| depth > 0 && self.touches_within(module, *expr, depth - 1);
+        match module.kind(expr) {
+            ExprKind::Form(form, _) => matches!(form, Form::Import | Form::Require | Form::CreateRequire),
+            ExprKind::Binding(binding) => self.names.contains(&module[*binding].name),
+            ExprKind::Member(object, key) => match key.name() {
+                Some("resolve") => false,
+                name => name.is_some_and(|name| self.names.contains(name)) || touches(object),
+            },
+            ExprKind::Import(import) => self.sources.contains(&module[*import].specifier),
+            ExprKind::Call(call) => {
+                let call = &module[*call];
+                match (module.kind(call.callee), call.args.first().map(|&arg| module.kind(arg))) {
+                    (ExprKind::Form(Form::Import | Form::Require, _), Some(ExprKind::Text(specifier))) => {
+                        self.sources.contains(specifier)
+                    }
+                    _ => {
+                        touches(&call.callee)
+                            || call.args.first().is_some_and(|arg| is_name(module, *arg) && touches(arg))
+                    }
+                }
+            }
+            ExprKind::Or(a, b) | ExprKind::And(a, b) | ExprKind::Choice { yes: a, no: b, .. } => {
+                touches(a) || touches(b)
+            }
+            ExprKind::Spread(inner) | ExprKind::Element(inner) => touches(inner),
+            ExprKind::Array(elements) => elements.iter().any(touches),
+            ExprKind::Object(properties) => properties.iter().any(|property| touches(&property.value)),
+            ExprKind::Class(class) => {
+                let class = &module[*class];
+                class.parent.iter().chain(class.members.iter().map(|member| &member.property.value)).any(touches)
+            }
+            ExprKind::Parameter(function, _) => module[*function].receives.as_ref().is_some_and(touches),
+            ExprKind::Function(function) | ExprKind::Getter(function) => {
+                let is_plain = |callee: &&ExprId| !matches!(module.kind(**callee), ExprKind::Function(_));
+                let callees = calls_in(module, *function).map(|call| &module[call].callee).filter(is_plain);
+                module[*function].returns.iter().chain(callees).any(touches)
+            }
+            _ => false,
+        }
+    }
+}
+
+fn is_name(module: &Module, expr: ExprId) -> bool {
+    matches!(module.kind(expr), ExprKind::Binding(_) | ExprKind::Form(..))
+}
+
+fn calls_in(module: &Module, function: FunctionId) -> impl Iterator<Item = CallId> {
+    module[function].all_calls.clone().map(CallId)
+}
+
+/// The focus of each file, as the last pass left it.
+#[derive(Default)]
+pub struct Focuses(Mutex<FxHashMap<FileId, Arc<Focus>>>);
+
+impl Focuses {
+    pub fn set(&self, id: FileId, focus: &Focus) {
+        lock(&self.0).insert(id, Arc::new(focus.clone()));
+    }
+}
+
+impl Graph {
+    /// Whether a call is worth evaluating.
+    pub(in crate::graph) fn may_matter(&self, file: File<'_>, call: CallId) -> bool {
+        if self.forms == FormSet::LoadsAndSpawns || self.is_exhaustive {
+            return true;
+        }
+        let touches = |focus: &Focus| focus.touches(&file.module, file.module[call].callee);
+        match &file.focus {
+            Some(own) => touches(own),
+            None => touches(&lock(&self.focuses.0).get(&file.id).cloned().unwrap_or_default()),
+        }
+    }
+}

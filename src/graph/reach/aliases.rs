@@ -1,0 +1,88 @@
+//! Import aliases that only a Vite, Vitest or Jest config defines.
+
+use regex::Regex;
+
+use crate::graph::Graph;
+use crate::graph::eval::{Evaluator, Item, Value};
+use crate::graph::targets::Target;
+use crate::model::{path, pattern};
+use crate::project::{LoadMode, Resolved, split_package};
+use crate::shell::Process;
+
+pub struct Alias {
+    from: Regex,
+    /// An absolute path or a specifier, with `$1` for what `from` captured.
+    to: String,
+}
+
+impl Graph {
+    /// As `target`. A bare specifier that is no declared dependency is first tried against its package's aliases.
+    pub(in crate::graph) fn aliased_target(&self, from: &str, specifier: &str, mode: LoadMode) -> Target {
+        let target = self.target(from, specifier, mode);
+        let packages = &self.project.packages;
+        let name = split_package(specifier).0;
+        let is_declared = || packages.around(path::parent(from)).any(|at| packages.all[at].declares(name));
+        let is_builtin = || matches!(self.resolve(from, specifier, mode), Resolved::Builtin(_));
+        let is_open = matches!(&target, Target::Harmless(module) if module.starts_with(name))
+            || matches!(target, Target::Missing(_));
+        if !is_open || path::is_relative(specifier) || is_declared() || is_builtin() {
+            return target;
+        }
+        let aliased = packages.around(path::parent(from)).find_map(|at| {
+            let dir = &packages.all[at].dir;
+            let aliases =
+                self.nodes.aliases.entry(self.nodes.aliases.id(dir.clone())).1.get_or_init(|| self.read_aliases(at));
+            let alias = aliases.iter().find(|alias| alias.from.is_match(specifier))?;
+            Some(self.tool_target(dir, &alias.from.replace(specifier, &alias.to)))
+        });
+        aliased.unwrap_or(target)
+    }
+
+    fn read_aliases(&self, package: usize) -> Vec<Alias> {
+        let package = &self.project.packages.all[package];
+        let process = Process::sketch(self.project.index.absolute(&package.dir));
+        let mut eval = Evaluator::for_config(self, &process);
+        let mut aliases = Vec::new();
+        let mut add = |from: String, to: &Value<'_>| {
+            let to = to.clone().listed().texts().into_iter().find(|to| pattern::is_exact(to));
+            aliases.extend(
+                Regex::new(&from)
+                    .ok()
+                    .zip(to)
+                    .map(|(from, to)| Alias { from, to: to.replace("<rootDir>", &process.cwd) }),
+            );
+        };
+        let mut mappers = eval.path(&Value::from(&package.json["jest"]), &["moduleNameMapper"]);
+        for file in ["vitest.config", "vite.config", "jest.config"]
+            .into_iter()
+            .filter_map(|name| self.find_config(&package.dir, name))
+        {
+            let mentions = |word| self.text(self.file_id(&file)).is_ok_and(|(text, _)| text.contains(word));
+            if !mentions("alias") && !mentions("moduleNameMapper") {
+                continue;
+            }
+            let config = eval.config(&file);
+            mappers = mappers.or(eval.member(&config, "moduleNameMapper"));
+            let lists = eval.path(&config, &["resolve", "alias"]).or(eval.path(&config, &["test", "alias"]));
+            let mut pairs = eval.pairs(&lists.clone().keep(|item| !matches!(item, Item::List(_))));
+            for entry in lists.keep(|item| matches!(item, Item::List(_))).elements().items() {
+                let entry = Value::from(entry.clone());
+                pairs.push((eval.member(&entry, "find"), eval.member(&entry, "replacement")));
+            }
+            for (from, to) in pairs {
+                match from.items() {
+                    [Item::Regex(literal)] => {
+                        add(literal[1..].rsplit_once('/').map_or("", |(source, _)| source).to_owned(), &to)
+                    }
+                    [Item::Text(name)] if pattern::is_exact(name) => add(format!("^{}", regex::escape(name)), &to),
+                    _ => {}
+                }
+            }
+        }
+        for (from, to) in eval.pairs(&mappers) {
+            // Jest replaces the whole specifier, not only what matched.
+            from.exact_text().into_iter().for_each(|from| add(format!(".*?(?:{from}).*"), &to));
+        }
+        aliases
+    }
+}

@@ -1,0 +1,113 @@
+//! Test runners: which configs, set-up files and test files a command line runs.
+
+mod jest;
+mod plain;
+mod vitest;
+
+use super::Edges;
+use crate::graph::eval::{Item, Value};
+use crate::graph::targets::Target;
+use crate::model::path;
+use crate::model::pattern::{self, ANY_TEXT};
+use crate::project::glob::{self, Globs};
+use crate::shell::Process;
+use crate::shell::programs::TestRunner;
+use crate::syntax::Dialect;
+
+/// The strings of a setting. A third-party preset's part is left out; anything else unknown is a wildcard.
+fn strings(setting: Value<'_>) -> Vec<String> {
+    let setting = setting.listed().keep(|item| !matches!(item, Item::External(_) | Item::Assigned(..) | Item::Bool(_)));
+    if setting.is_empty() { Vec::new() } else { setting.texts().iter().map(|text| text.to_string()).collect() }
+}
+
+/// Only what is certain may leave a file out.
+fn exact_strings(setting: Value<'_>) -> Vec<String> {
+    // Where the setting is one of several lists, no single one of them is sure to hold.
+    let lists = setting.items().iter().filter(|item| matches!(item, Item::List(_))).count();
+    strings(setting).into_iter().filter(|text| lists <= 1 && pattern::is_exact(text)).collect()
+}
+
+/// The given globs, with the defaults in place of none and of any that is unknown.
+fn or_defaults(mut globs: Vec<String>, defaults: &[&str]) -> Vec<String> {
+    if globs.is_empty() || globs.iter().any(|glob| glob == ANY_TEXT) {
+        globs.retain(|glob| glob != ANY_TEXT);
+        globs.extend(defaults.iter().map(|&glob| glob.to_owned()));
+    }
+    globs
+}
+
+impl<'g> Edges<'g> {
+    pub(super) fn tests(&mut self, runner: TestRunner, words: &[String], process: &Process) {
+        let index = &self.graph.project.index;
+        if !pattern::is_exact(&process.cwd) || !index.is_dir(index.relative(&process.cwd)) {
+            return self.unknown("runs tests in a folder that cannot be found".to_owned());
+        }
+        let process = &process.with_args(&[]);
+        match runner {
+            TestRunner::Vitest => self.vitest(words, process),
+            TestRunner::Jest => self.jest(words, process),
+            TestRunner::Mocha => self.mocha(words, process),
+            TestRunner::Ava => self.ava(words, process),
+            TestRunner::Node => self.node_test(words, process),
+            TestRunner::Bun => self.bun_test(words, process),
+            TestRunner::Plain => self.plain_tests(words, process),
+        }
+    }
+
+    /// A path that the process is given, relative to the root.
+    fn located(&self, process: &Process, file: &str) -> String {
+        self.graph.project.index.relative(&process.locate(file)).to_owned()
+    }
+
+    /// The source files under `dir` that fit `included` and not `excluded`. A glob with `!` excludes too.
+    fn select(&self, dir: &str, included: &[String], excluded: &[String]) -> Vec<&'g str> {
+        let index = &self.graph.project.index;
+        let negated = included.iter().filter_map(|glob| glob.strip_prefix('!'));
+        let rooted = excluded.iter().map(String::as_str).chain(negated).map(|excluded| {
+            let (base, rest) = glob::split(index, dir, excluded);
+            path::join(&glob::literal(&base), rest)
+        });
+        let excluded = Globs::new(rooted.collect::<Vec<_>>());
+        let mut files: Vec<&str> = included
+            .iter()
+            .filter(|glob| !glob.starts_with('!'))
+            .flat_map(|glob| glob::files(index, dir, glob))
+            .collect();
+        files.retain(|file| {
+            matches!(Dialect::of_path(file), Some(Dialect::Script(_)))
+                && !file.contains("node_modules/")
+                && !excluded.covers(file)
+        });
+        files.sort_unstable();
+        files.dedup();
+        files
+    }
+
+    fn test_files(&mut self, files: &[&str], process: &Process) {
+        for file in files {
+            self.load(Target::File(self.graph.file_id(file)), "runs the test file", Some(process), false);
+        }
+    }
+
+    /// Loads the modules that a config names relative to the folder `dir`.
+    fn set_up_files(&mut self, modules: &[String], dir: &str, process: &Process) {
+        for module in modules {
+            let targets = match pattern::is_exact(module) {
+                true => vec![self.graph.tool_target(dir, module)],
+                false => self.graph.file_targets(&path::resolve(&self.graph.project.index.absolute(dir), module)),
+            };
+            targets.into_iter().for_each(|target| self.load(target, "runs the set-up file", Some(process), true));
+        }
+    }
+
+    /// Executes a config file, unless it is only data. False where it is not there.
+    fn run_config(&mut self, file: &str, process: &Process) -> bool {
+        let exists = self.graph.project.index.is_file(file);
+        if !exists {
+            self.unknown(format!("names the config {}, which is not there", self.graph.shown(file)));
+        } else if Dialect::of_path(file).is_some() {
+            self.load(Target::File(self.graph.file_id(file)), "executes the config", Some(process), true);
+        }
+        exists
+    }
+}

@@ -1,0 +1,167 @@
+//! Finds the shortest chain from a start to a browser, else to a place that cannot be read.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::{Edge, Edges, Node, NodeId, ProcessId};
+use crate::graph::Graph;
+use crate::model::{Classification, Needs, ScriptVerdict, Step};
+use crate::shell::Process;
+
+/// The most nodes that one search visits. Only scripts that start themselves in ever new ways get here.
+const MAX_VISITS: usize = 2_000_000;
+/// The most different processes that one search follows.
+const MAX_PROCESSES: usize = 20_000;
+
+#[derive(Clone, Copy)]
+struct Visit<'g> {
+    edge: &'g Edge,
+    process: ProcessId,
+    /// The index of the visit that led here.
+    from: Option<usize>,
+}
+
+impl Graph {
+    /// Every script of every package, sorted by id.
+    pub fn scripts(&self) -> Vec<ScriptVerdict> {
+        let mut scripts: Vec<ScriptVerdict> =
+            self.script_places().par_iter().with_max_len(1).map(|&place| self.verdict(place, true)).collect();
+        scripts.sort_by(|a, b| a.id.cmp(&b.id));
+        scripts
+    }
+
+    /// One script by its id. Without `overrides`, its own `[gates.ID] needs` is set aside.
+    pub fn script(&self, id: &str, overrides: bool) -> Option<ScriptVerdict> {
+        let places = self.script_places();
+        Some(self.verdict(*places.iter().find(|&&place| self.script_id(place) == id)?, overrides))
+    }
+
+    pub fn script_ids(&self) -> Vec<String> {
+        self.script_places().into_iter().map(|place| self.script_id(place)).collect()
+    }
+
+    /// What running the file at `file` needs.
+    pub fn classify_file(&self, file: &str) -> Classification {
+        let dir = self.project.packages.nearest(crate::model::path::parent(file)).map_or("", |package| &package.dir);
+        let mut edges = Edges::new(self);
+        edges.file = file.to_owned();
+        edges.any_file(file, &Process::new(self.project.index.absolute(dir)));
+        self.search(&edges.list, None)
+    }
+
+    /// What a command line needs when it runs in the folder `dir`.
+    pub fn classify_command(&self, text: &str, dir: &str) -> Classification {
+        let mut edges = Edges::new(self);
+        edges.file = "(command)".to_owned();
+        edges.shell_text(text, &Process::new(self.project.index.absolute(dir)));
+        self.search(&edges.list, None)
+    }
+
+    pub(super) fn script_places(&self) -> Vec<(usize, usize)> {
+        let packages = self.project.packages.all.iter().enumerate();
+        packages.flat_map(|(at, package)| (0..package.scripts.len()).map(move |index| (at, index))).collect()
+    }
+
+    pub(super) fn script_id(&self, (package, index): (usize, usize)) -> String {
+        let package = &self.project.packages.all[package];
+        package.script_id(&package.scripts[index].name)
+    }
+
+    fn verdict(&self, (at, index): (usize, usize), overrides: bool) -> ScriptVerdict {
+        let (package, id) = (&self.project.packages.all[at], self.script_id((at, index)));
+        let mut edges = Edges::new(self);
+        let start = if overrides { Node::Script(at, index) } else { Node::Detected(at, index) };
+        edges.add(start, Some(&Process::new(self.project.index.absolute(&package.dir))), None);
+        let (class, script) = (self.search(&edges.list, Some(&id)), &package.scripts[index]);
+        ScriptVerdict {
+            id,
+            dir: package.dir.clone(),
+            name: script.name.clone(),
+            command: script.command.clone(),
+            class,
+        }
+    }
+
+    /// Breadth first, where an edge without a step adds no length.
+    fn search(&self, start: &[Edge], id: Option<&str>) -> Classification {
+        let outside = ProcessId(self.nodes.processes.id(Process::new(self.project.index.root.clone()).into()));
+        let mut visits: Vec<Visit<'_>> = Vec::new();
+        let mut seen: FxHashSet<(NodeId, ProcessId)> = FxHashSet::default();
+        let mut processes = FxHashSet::default();
+        let mut level: Vec<_> =
+            start.iter().map(|edge| Visit { edge, process: edge.process.unwrap_or(outside), from: None }).collect();
+        let (mut next_level, mut unknown, mut overridden) = (Vec::new(), None, None);
+        while !level.is_empty() || !next_level.is_empty() {
+            let mut batch = std::mem::take(if level.is_empty() { &mut next_level } else { &mut level });
+            batch.retain(|visit| seen.insert((visit.edge.to, visit.process)));
+            if let Some(&found) = batch.iter().find(|visit| *self.node(visit.edge.to) == Node::Browser) {
+                return Classification { needs: Needs::Browser, chain: chain(&visits, found), settle: None };
+            }
+            processes.extend(batch.iter().filter_map(|visit| visit.edge.process));
+            if visits.len() > MAX_VISITS || processes.len() > MAX_PROCESSES {
+                let mut chain = batch.first().map(|&last| chain(&visits, last)).unwrap_or_default();
+                chain.truncate(1);
+                chain.iter_mut().for_each(|first| first.step += ", which starts more than guardlint follows");
+                return Classification { needs: Needs::Unknown, chain, settle: settle(None, id) };
+            }
+            self.prefetch(&batch);
+            for visit in batch {
+                match self.node(visit.edge.to) {
+                    Node::Unknown(program) => unknown = unknown.or(Some((visit, program.as_deref()))),
+                    Node::Overridden => overridden = overridden.or(Some(visit)),
+                    _ => {}
+                }
+                for edge in self.edges(visit.edge.to, visit.process) {
+                    let next = Visit { edge, process: edge.process.unwrap_or(visit.process), from: Some(visits.len()) };
+                    if edge.step.is_some() { &mut next_level } else { &mut level }.push(next);
+                }
+                visits.push(visit);
+            }
+        }
+        match unknown {
+            Some((last, program)) => {
+                Classification { needs: Needs::Unknown, chain: chain(&visits, last), settle: settle(program, id) }
+            }
+            None => Classification {
+                needs: Needs::Headless,
+                chain: overridden.map(|last| chain(&visits, last)).unwrap_or_default(),
+                settle: None,
+            },
+        }
+    }
+
+    /// Works out the edges of many new nodes side by side.
+    fn prefetch(&self, batch: &[Visit<'_>]) {
+        let is_new = |visit: &&Visit<'_>| self.edge_cell(visit.edge.to, visit.process).get().is_none();
+        let new: Vec<&Visit<'_>> = batch.iter().filter(is_new).collect();
+        if new.len() > 2 {
+            new.par_iter().with_max_len(4).for_each(|visit| _ = self.edges(visit.edge.to, visit.process));
+        }
+    }
+}
+
+fn chain(visits: &[Visit<'_>], last: Visit<'_>) -> Vec<Step> {
+    let way = std::iter::successors(Some(last), |visit| visit.from.map(|from| visits[from]));
+    let mut steps: Vec<Step> = way.filter_map(|visit| visit.edge.step.clone()).collect();
+    steps.reverse();
+    for at in 1..steps.len() {
+        if steps[at].file.is_empty() {
+            (steps[at].file, steps[at].line) = (steps[at - 1].file.clone(), steps[at - 1].line);
+        }
+    }
+    steps
+}
+
+/// The config lines that would make an unknown script headless.
+fn settle(program: Option<&str>, id: Option<&str>) -> Option<String> {
+    let key = |name: &str| match name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-') {
+        true if !name.is_empty() => name.to_owned(),
+        _ => serde_json::Value::from(name).to_string(),
+    };
+    match (program, id) {
+        (Some(program), _) => Some(format!("[commands]\n{} = \"headless\"", key(program))),
+        (None, id) => {
+            id.map(|id| format!("[gates.{}]\nneeds = \"headless\"\nreason = \"why it starts no browser\"", key(id)))
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! The files that the graph has looked at. Each is scanned once and parsed at most once.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::effects::Calls;
+use super::eval::is_process_module;
+use super::loads::Focus;
+use super::targets::Target;
+use super::{Graph, lock};
+use crate::model::{LineIndex, Span, path};
+use crate::syntax::scan::{self, HitKind};
+use crate::syntax::{Dialect, FormSet, Grammar, Module, Source, Wanted, word_offsets};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FileId(u32);
+
+#[derive(Default)]
+pub struct Sources {
+    files: boxcar::Vec<SourceFile>,
+    ids: Mutex<FxHashMap<(String, Option<Arc<str>>), FileId>>,
+}
+
+struct SourceFile {
+    path: String,
+    /// The text of `node -e`, which has no file.
+    inline: Option<Arc<str>>,
+    text: OnceLock<Result<(Arc<str>, Dialect), String>>,
+    scan: OnceLock<Scan>,
+    parsed: OnceLock<Result<Parsed, String>>,
+    reach: AtomicU8,
+}
+
+const UNDECIDED: u8 = 0;
+const INERT: u8 = 1;
+const LIVE: u8 = 2;
+
+/// What the byte scan says of a file.
+#[derive(Default)]
+struct Scan {
+    /// It may itself do something that decides a script.
+    is_hot: bool,
+    imports: Vec<FileId>,
+}
+
+/// A file's module, whole or in part.
+pub struct Parsed {
+    pub id: FileId,
+    pub path: String,
+    pub text: Arc<str>,
+    pub module: Module,
+    pub(super) calls: Calls,
+    /// For a file that the lint is examining: the names that matter in it.
+    pub(super) focus: Option<Focus>,
+    lines: OnceLock<LineIndex>,
+    /// For a part: what evaluations have asked of the file.
+    wanted: Option<Mutex<Wanted>>,
+}
+
+impl Parsed {
+    pub fn new(id: FileId, path: &str, text: Arc<str>, module: Module, wanted: Option<Wanted>) -> Self {
+        let calls = Calls::new(&module);
+        Self {
+            id,
+            path: path.to_owned(),
+            text,
+            module,
+            calls,
+            focus: None,
+            lines: OnceLock::new(),
+            wanted: wanted.map(Mutex::new),
+        }
+    }
+
+    pub fn lines(&self) -> &LineIndex {
+        self.lines.get_or_init(|| LineIndex::new(&self.text))
+    }
+
+    pub fn line(&self, span: Span) -> u32 {
+        self.lines().line(span.start)
+    }
+
+    pub fn want_value(&self, name: &str, scope: Span) {
+        self.want(|wanted| wanted.values.insert((name.into(), scope)));
+    }
+
+    pub fn want_span(&self, span: Span) {
+        self.want(|wanted| wanted.spans.insert(span));
+    }
+
+    pub fn want_uses(&self, name: &str) {
+        self.want(|wanted| wanted.uses.insert(name.into()));
+    }
+
+    fn want(&self, add: impl FnOnce(&mut Wanted) -> bool) {
+        if let Some(wanted) = &self.wanted {
+            add(&mut lock(wanted));
+        }
+    }
+
+    /// All that was asked of a part.
+    pub fn wanted(&self) -> Option<Wanted> {
+        self.wanted.as_ref().map(|wanted| lock(wanted).clone())
+    }
+}
+
+impl Graph {
+    pub(super) fn file_id(&self, path: &str) -> FileId {
+        self.intern(path, None)
+    }
+
+    /// Code that runs in `dir` without a file.
+    pub(super) fn inline_id(&self, dir: &str, code: &str) -> FileId {
+        self.intern(&path::join(dir, "[eval]"), Some(code.into()))
+    }
+
+    fn intern(&self, path: &str, inline: Option<Arc<str>>) -> FileId {
+        *lock(&self.sources.ids).entry((path.to_owned(), inline.clone())).or_insert_with(|| {
+            let (text, scan, parsed) = (OnceLock::new(), OnceLock::new(), OnceLock::new());
+            let file =
+                SourceFile { path: path.to_owned(), inline, text, scan, parsed, reach: AtomicU8::new(UNDECIDED) };
+            FileId(self.sources.files.push(file) as u32)
+        })
+    }
+
+    fn source(&self, id: FileId) -> &SourceFile {
+        &self.sources.files[id.0 as usize]
+    }
+
+    pub(super) fn path(&self, id: FileId) -> &str {
+        &self.source(id).path
+    }
+
+    pub(super) fn is_inline(&self, id: FileId) -> bool {
+        self.source(id).inline.is_some()
+    }
+
+    fn read(&self, file: &SourceFile) -> Result<(Arc<str>, Dialect), String> {
+        if let Some(code) = &file.inline {
+            return Ok((code.clone(), Dialect::Script(Grammar::JavaScript)));
+        }
+        let text = self.project.index.read(&file.path).map_err(|error| error.to_string())?;
+        let plain =
+            matches!(path::extension(&file.path), "" | "es6" | "gs").then_some(Dialect::Script(Grammar::JavaScript));
+        let dialect = Dialect::of_path(&file.path).or_else(|| Dialect::of_shebang(&text)).or(plain);
+        Ok((text.into(), dialect.ok_or("it is not JavaScript or TypeScript")?))
+    }
+
+    /// The text of a file that is likely to be parsed. It is kept.
+    pub(super) fn text(&self, id: FileId) -> Result<&(Arc<str>, Dialect), &String> {
+        let file = self.source(id);
+        file.text.get_or_init(|| self.read(file)).as_ref()
+    }
+
+    pub(super) fn parsed(&self, id: FileId) -> Result<&Parsed, &String> {
+        let parse = || {
+            let (text, dialect) = self.text(id)?;
+            let module =
+                Source::new(text, *dialect, self.forms).parse(self.is_exhaustive).map_err(|error| error.to_string())?;
+            Ok(Parsed::new(id, self.path(id), text.clone(), module, None))
+        };
+        self.source(id).parsed.get_or_init(parse).as_ref()
+    }
+
+    /// Drops what is known of wrappers, since a wider focus can find more.
+    pub(super) fn forget_wrappers(&self) {
+        let parsed = self.sources.files.iter().filter_map(|(_, file)| file.parsed.get()?.as_ref().ok());
+        parsed.for_each(|parsed| parsed.calls.forget_wrappers());
+    }
+
+    fn scan(&self, id: FileId) -> &Scan {
+        let file = self.source(id);
+        file.scan.get_or_init(|| match self.read(file) {
+            Ok((_, Dialect::Declarations)) => Scan::default(),
+            Ok((text, _)) => self.scan_text(&file.path, &text),
+            Err(_) => Scan { is_hot: true, imports: Vec::new() },
+        })
+    }
+
+    fn scan_text(&self, file: &str, text: &str) -> Scan {
+        let mut scan = Scan { is_hot: self.is_guard(file) || scan::spawns(text).next().is_some(), imports: Vec::new() };
+        for hit in scan::loads(text) {
+            let specifier = match hit.kind {
+                HitKind::Literal(span) => &text[span.range()],
+                HitKind::Computed | HitKind::Loader => {
+                    scan.is_hot = true;
+                    continue;
+                }
+                HitKind::Mention => continue,
+            };
+            match self.aliased_target(file, specifier, hit.mode(text)) {
+                Target::File(id) => scan.imports.push(id),
+                Target::Harmless(module) => scan.is_hot |= is_process_module(&module),
+                _ => scan.is_hot = true,
+            }
+        }
+        scan
+    }
+
+    /// Whether the byte scan shows that neither the file nor anything that it may import can decide a script.
+    pub(super) fn is_inert(&self, id: FileId) -> bool {
+        let reach = |id| self.source(id).reach.load(Ordering::Relaxed);
+        let settle = |id, state| self.source(id).reach.store(state, Ordering::Relaxed);
+        if self.is_exhaustive || reach(id) != UNDECIDED {
+            return !self.is_exhaustive && reach(id) == INERT;
+        }
+        let mut seen = FxHashSet::from_iter([id]);
+        let mut way = vec![(id, 0)];
+        while let Some((file, next)) = way.last_mut() {
+            let scan = self.scan(*file);
+            if scan.is_hot || reach(*file) == LIVE {
+                way.iter().for_each(|&(file, _)| settle(file, LIVE));
+                return false;
+            }
+            *next += 1;
+            match scan.imports.get(*next - 1) {
+                Some(&import) if reach(import) != INERT && seen.insert(import) => way.push((import, 0)),
+                Some(_) => {}
+                None => drop(way.pop()),
+            }
+        }
+        seen.into_iter().for_each(|file| settle(file, INERT));
+        true
+    }
+
+    /// Whether the export `name` of a file can be a loader, a spawner, or a function that calls one.
+    pub(super) fn may_export_effect(&self, id: FileId, name: &str) -> bool {
+        if self.forms == FormSet::LoadsAndSpawns {
+            return !self.is_inert(id);
+        }
+        // The lint follows single names, and the text is a cheaper test than the file's imports.
+        let mentions = |text: &str, word| word_offsets(text, word).next().is_some();
+        let may_hand_on =
+            |text: &str| text.contains("export *") || text.contains("export*") || mentions(text, "exports");
+        self.is_exhaustive || self.text(id).is_ok_and(|(text, _)| mentions(text, name) || may_hand_on(text))
+    }
+}

@@ -1,0 +1,193 @@
+//! What a specifier, with or without wildcards, means for the question of browsers.
+
+use super::guarded::{self, LAUNCHERS};
+use super::sources::FileId;
+use super::{Graph, lock};
+use crate::model::path;
+use crate::model::pattern::{self, ANY, ANY_TEXT};
+use crate::project::{LoadMode, Resolved, package_of_path, split_package};
+use crate::syntax::Dialect;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    File(FileId),
+    /// A guarded package, with any subpath.
+    Guarded(String),
+    /// Another package that starts a browser.
+    Driver(String),
+    /// A package that starts a browser only through these exports.
+    Partial(String, &'static [&'static str]),
+    /// A builtin, data, or any other package, by name.
+    Harmless(String),
+    /// A file that is not there, and that no source is known for.
+    Missing(String),
+    /// It could be anything.
+    Unbounded,
+}
+
+/// A pattern without a known folder that fits more files than this says too little about which is meant.
+const MAX_LOOSE_MATCHES: usize = 8;
+
+impl Graph {
+    pub(super) fn resolve(&self, from: &str, specifier: &str, mode: LoadMode) -> Resolved {
+        if path::is_relative(specifier) {
+            return self.project.resolve(from, specifier, mode);
+        }
+        // Files of one kind in one folder share their tsconfig, but for rare `include` lists.
+        let key =
+            [path::parent(from), path::extension(from), specifier, if mode == LoadMode::Import { "i" } else { "r" }]
+                .join("\0");
+        if let Some(resolved) = lock(&self.resolved).get(&key) {
+            return resolved.clone();
+        }
+        let resolved = self.project.resolve(from, specifier, mode);
+        lock(&self.resolved).insert(key, resolved.clone());
+        resolved
+    }
+
+    /// Where a specifier without wildcards leads.
+    pub(super) fn target(&self, from: &str, specifier: &str, mode: LoadMode) -> Target {
+        let resolved = self.resolve(from, specifier, mode);
+        let (name, subpath) = split_package(specifier);
+        match resolved {
+            Resolved::Data => Target::Harmless(String::new()),
+            // A path alias may lead Playwright's own name to the guard. Nothing else excuses that name.
+            Resolved::File(file) if self.is_guard(&file) => Target::File(self.file_id(&file)),
+            _ if self.guarded.is_guarded(name) || self.guarded.is_test_package(specifier) => {
+                self.package_target(name, subpath)
+            }
+            Resolved::File(file) => Target::File(self.file_id(&file)),
+            Resolved::Package { name, subpath } => self.package_target(&name, &subpath),
+            Resolved::Builtin(name) => Target::Harmless(name),
+            Resolved::Missing => Target::Missing(specifier.to_owned()),
+        }
+    }
+
+    fn package_target(&self, name: &str, subpath: &str) -> Target {
+        let whole = path::join(name, subpath);
+        if self.guarded.is_test_package(&whole) {
+            Target::Partial(whole, &LAUNCHERS)
+        } else if self.guarded.is_guarded(name) {
+            Target::Guarded(whole)
+        } else if guarded::is_driver(name) {
+            Target::Driver(name.to_owned())
+        } else {
+            guarded::launching_exports(name)
+                .map_or(Target::Harmless(whole), |exports| Target::Partial(name.to_owned(), exports))
+        }
+    }
+
+    /// Everywhere that a specifier may lead from the file `base`. Both may hold wildcards.
+    pub(super) fn targets(&self, base: &str, specifier: &str, mode: LoadMode) -> Vec<Target> {
+        let specifier = specifier.split('?').next().unwrap_or_default().replace('\\', "/");
+        let is_relative = path::is_relative(&specifier);
+        if pattern::is_exact(&specifier) && (pattern::is_exact(base) || !is_relative) {
+            return vec![self.target(if pattern::is_exact(base) { base } else { "package.json" }, &specifier, mode)];
+        }
+        let specifier = specifier.trim_start_matches("file:").trim_start_matches("npm:");
+        if matches!(
+            path::extension(pattern::suffix(&specifier.replace(ANY, &format!("{ANY}_")))),
+            "json" | "css" | "svg" | "png" | "md" | "yaml" | "yml" | "html" | "txt" | "wasm"
+        ) {
+            return vec![Target::Harmless(String::new())];
+        }
+        if let Some((name, subpath)) = package_of_path(specifier) {
+            return self.package_targets(name, subpath);
+        }
+        if is_relative || specifier.starts_with(['/', ANY]) || path::is_absolute(specifier) {
+            let dir = path::parent(&self.project.index.absolute(base)).to_owned();
+            return self.file_targets(&path::resolve(&dir, specifier));
+        }
+        if specifier.starts_with("node:") {
+            return vec![Target::Harmless(String::new())];
+        }
+        self.bare_targets(base, specifier, mode)
+    }
+
+    /// A specifier that starts like a package or an alias.
+    fn bare_targets(&self, base: &str, specifier: &str, mode: LoadMode) -> Vec<Target> {
+        let (name, subpath) = split_package(specifier);
+        let known = pattern::prefix(specifier);
+        let own = self.project.packages.nearest(path::parent(base)).map_or("", |package| &package.dir);
+        match specifier.split_once('/') {
+            Some(("@" | "~", rest)) => {
+                self.file_targets(&self.project.index.absolute(&path::join(own, &format!("src/{rest}"))))
+            }
+            _ if known.contains(':') || known.starts_with(['#', '$', '~']) => vec![Target::Unbounded],
+            _ => {
+                let mut targets = self.package_targets(name, subpath);
+                let mut linked: Vec<&str> =
+                    self.project.packages.linked_names().filter(|linked| pattern::matches(name, linked)).collect();
+                linked.sort_unstable();
+                for linked in linked {
+                    targets.push(match pattern::is_exact(subpath) {
+                        true => self.target(base, &path::join(linked, subpath), mode),
+                        false => Target::Unbounded,
+                    });
+                }
+                targets
+            }
+        }
+    }
+
+    fn package_targets(&self, name: &str, subpath: &str) -> Vec<Target> {
+        if pattern::is_exact(name) {
+            return vec![self.package_target(name, subpath)];
+        }
+        let fits = |package: &&str| pattern::matches(name, package);
+        // `playwright-${engine}` names the family. `p${rest}` only fails to rule it out.
+        let is_named =
+            |package: &str| name.split(ANY).any(|part| part.contains(package.split('-').next().unwrap_or(package)));
+        let target = match self.guarded.names().find(fits) {
+            Some(package) if is_named(package) => Target::Guarded(pattern::show(name)),
+            None if !guarded::DRIVERS.iter().any(fits) => Target::Harmless(String::new()),
+            _ => Target::Unbounded,
+        };
+        vec![target]
+    }
+
+    /// The files that an absolute path with wildcards may mean.
+    pub(super) fn file_targets(&self, absolute: &str) -> Vec<Target> {
+        let index = &self.project.index;
+        let wanted = index.relative(absolute);
+        let (folder, ending) = (path::parent(pattern::prefix(wanted)), pattern::suffix(wanted));
+        let has_folder = !wanted.starts_with(ANY) && !path::is_absolute(wanted);
+        let is_any_file = pattern::prefix(wanted).trim_end_matches('/') == folder
+            && !wanted[folder.len()..].contains(char::is_alphanumeric);
+        let name = path::without_extension(path::file_name(&format!("_{ending}"))).trim_start_matches('_').to_owned();
+        let has_name = !matches!(&name[..], "" | "index" | "main" | "cli");
+        if path::is_absolute(wanted)
+            || !has_folder && !has_name
+            || is_any_file && self.project.packages.at(folder).is_some()
+        {
+            return vec![Target::Unbounded];
+        }
+        let mut files = self.sources_matching(wanted);
+        if files.is_empty() && has_folder {
+            files = self.project.source_patterns(wanted).iter().flat_map(|stem| self.sources_matching(stem)).collect();
+        }
+        match files.len() {
+            0 if has_folder => vec![Target::Missing(pattern::show(wanted))],
+            count if !has_folder && (count == 0 || count > MAX_LOOSE_MATCHES) => vec![Target::Unbounded],
+            _ => files.into_iter().map(|file| Target::File(self.file_id(file))).collect(),
+        }
+    }
+
+    /// The source files that fit a pattern, as written or as a resolver would complete it.
+    fn sources_matching(&self, wanted: &str) -> Vec<&str> {
+        let wanted = wanted.strip_prefix(&format!("{ANY}/")).map_or(wanted.to_owned(), |rest| format!("{ANY}{rest}"));
+        let fits = |file: &&str| {
+            let stem = path::without_extension(file);
+            let as_built = format!("{stem}.{}", path::extension(file).replace("tsx", "js").replace("ts", "js"));
+            let folder = stem.strip_suffix("/index").unwrap_or(stem);
+            Dialect::of_path(file).is_some()
+                && [file, stem, &as_built, folder].iter().any(|name| pattern::matches(&wanted, name))
+        };
+        self.project
+            .index
+            .matching(&pattern::concat(pattern::prefix(&wanted), ANY_TEXT))
+            .into_iter()
+            .filter(fits)
+            .collect()
+    }
+}

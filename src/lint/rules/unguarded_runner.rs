@@ -1,0 +1,28 @@
+//! Playwright test and Vitest launch browsers with no import to lint. Only a `globalSetup` can stop them.
+
+use crate::graph::{Graph, RunnerConfig};
+use crate::model::{Diagnostic, LineIndex, Location, Rule, Severity, path};
+
+pub static RULE: Rule = Rule {
+    id: "unguarded-runner",
+    severity: Severity::Warning,
+    summary: "A Playwright test or Vitest browser config does not run the guard's set-up",
+};
+
+pub fn check(graph: &Graph, file: &str) -> Option<Diagnostic> {
+    let RunnerConfig { text, span, is_vitest } = graph.unguarded_runner(file)?;
+    let runner = if is_vitest { "Vitest's browser mode" } else { "Playwright test" };
+    let help = match graph.guards().iter().find(|guard| path::file_name(guard).contains("setup")) {
+        Some(set_up) => format!(
+            "add {}globalSetup: '{}'",
+            if is_vitest { "to `test`: " } else { "" },
+            path::specifier(file, set_up)
+        ),
+        None if graph.guards().is_empty() => {
+            "run `guardlint init`, and name the set-up file that it writes in `globalSetup`".to_owned()
+        }
+        None => "name a file in `globalSetup` that has the guard check for a slot".to_owned(),
+    };
+    let location = Location::new(file, &text, &LineIndex::new(&text), span);
+    Some(Diagnostic::new(&RULE, location, format!("{runner} can launch a browser here without a slot"), help))
+}

@@ -1,0 +1,40 @@
+//! A guard that never looks for a slot only moves the bypass to one place.
+
+use crate::config::{DEFAULT_SLOT_VARIABLE, FILE_NAME};
+use crate::graph::Graph;
+use crate::model::{Diagnostic, LineIndex, Location, Rule, Severity};
+use crate::syntax::Dialect;
+
+pub static RULE: Rule =
+    Rule { id: "weak-guard", severity: Severity::Warning, summary: "The guard never reads the slot variable" };
+
+pub fn check(graph: &Graph) -> Vec<Diagnostic> {
+    let config = &graph.project.config;
+    let variable = config.slot_variable();
+    let diagnostics = graph.guards().iter().filter_map(|guard| {
+        let (location, message, help) = if !graph.project.index.is_file(guard) {
+            let location =
+                Location::new(FILE_NAME, &config.source, &LineIndex::new(&config.source), config.span_of(&["guard"]));
+            (
+                location,
+                format!("the guard {guard} does not exist"),
+                "correct the path, or run `guardlint init` to write it".to_owned(),
+            )
+        } else if Dialect::of_path(guard) == Some(Dialect::Declarations)
+            || graph.reads_variable(guard, &[variable, DEFAULT_SLOT_VARIABLE])?
+        {
+            return None;
+        } else {
+            let help = format!(
+                "have it refuse to launch without `{variable}`, or set `slot-variable` to the name that it reads"
+            );
+            (
+                Location::of_file(guard),
+                format!("the guard never reads `{variable}`, so it launches without a slot"),
+                help,
+            )
+        };
+        Some(Diagnostic { target: guard.clone(), ..Diagnostic::new(&RULE, location, message, help) })
+    });
+    diagnostics.collect()
+}

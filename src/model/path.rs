@@ -1,0 +1,98 @@
+//! Paths as text with `/`. They may hold wildcards, so `std::path` cannot serve.
+
+use super::pattern::ANY;
+
+pub fn is_absolute(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'/', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/', ..])
+}
+
+pub fn is_relative(specifier: &str) -> bool {
+    matches!(specifier, "." | "..") || specifier.starts_with("./") || specifier.starts_with("../")
+}
+
+/// Folds `.`, `..` and repeated slashes. The parent of a wildcard is a wildcard. The empty path stays empty.
+pub fn normalize(path: &str) -> String {
+    let mut parts: Vec<&str> = Vec::new();
+    for part in path.split('/') {
+        match (part, parts.last()) {
+            ("" | ".", _) => {}
+            ("..", Some(last)) if last.starts_with(ANY) && last.len() == ANY.len_utf8() => {}
+            ("..", Some(&last)) if last != ".." => drop(parts.pop()),
+            ("..", None) if path.starts_with('/') => {}
+            _ => parts.push(part),
+        }
+    }
+    let root = if path.starts_with('/') { "/" } else { "" };
+    [root, &parts.join("/")].concat()
+}
+
+pub fn join(base: &str, path: &str) -> String {
+    if base.is_empty() { normalize(path) } else { normalize(&[base, "/", path].concat()) }
+}
+
+/// As `join`, but an absolute `path` wins, and so does one that starts with a wildcard and may be absolute.
+pub fn resolve(base: &str, path: &str) -> String {
+    if is_absolute(path) || path.starts_with(ANY) { normalize(path) } else { join(base, path) }
+}
+
+/// The folder of a path; empty for a bare name.
+pub fn parent(path: &str) -> &str {
+    path.rfind('/').map_or("", |slash| &path[..slash.max(1)])
+}
+
+/// A relative path's folders from the nearest to the root, which is the empty path.
+pub fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(dir), |dir| (!dir.is_empty() && *dir != "/").then(|| parent(dir)))
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
+/// The extension without its dot; empty where there is none.
+pub fn extension(path: &str) -> &str {
+    file_name(path).rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or("", |(_, extension)| extension)
+}
+
+pub fn without_extension(path: &str) -> &str {
+    match extension(path) {
+        "" => path,
+        extension => &path[..path.len() - extension.len() - 1],
+    }
+}
+
+/// What follows `dir` in `path`, if it lies in that folder or is it. Every relative path lies in the empty folder.
+pub fn strip_dir<'a>(path: &'a str, dir: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(dir)?;
+    if dir.is_empty() || dir.ends_with('/') || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// The way from the folder `from` to `to`. Both are normalised, and start at the same place.
+pub fn relative(from: &str, to: &str) -> String {
+    let parts = |path| str::split(path, '/').filter(|part| !part.is_empty()).collect::<Vec<_>>();
+    let (from, to) = (parts(from), parts(to));
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    let up = std::iter::repeat_n("..", from.len() - shared);
+    up.chain(to[shared..].iter().copied()).collect::<Vec<_>>().join("/")
+}
+
+/// The specifier by which the file `from` imports the file `to`.
+pub fn specifier(from: &str, to: &str) -> String {
+    let path = relative(parent(from), to);
+    if path.starts_with("../") { path } else { format!("./{path}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_fold() {
+        assert_eq!(normalize("/a/./b/../../../c//d/"), "/c/d");
+        assert_eq!(join("a", "../../b"), "../b");
+        assert_eq!(join(&format!("{ANY}"), "../x"), format!("{ANY}/x"));
+        assert_eq!(specifier("a/b/c.js", "a/lib/g.js"), "../lib/g.js");
+        assert_eq!(specifier("c.js", ".lib/g.js"), "./.lib/g.js");
+        assert_eq!((strip_dir("ab/c", "a"), strip_dir("a/c", "a")), (None, Some("c")));
+    }
+}

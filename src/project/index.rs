@@ -1,0 +1,122 @@
+//! What the walk found, arranged for look-ups that need no system call.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::read;
+use super::walk::Found;
+use crate::model::{path, pattern};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Dir,
+    /// A symlink, or something ignored: only the disk knows what it is.
+    Unwalked,
+}
+
+pub struct Index {
+    root_dir: PathBuf,
+    /// The root's absolute path.
+    pub root: String,
+    /// Sorted.
+    pub files: Vec<String>,
+    others: FxHashMap<String, Kind>,
+    has_links: bool,
+}
+
+pub(super) fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+impl Index {
+    pub(super) fn new(root: &Path, found: Found) -> Self {
+        let others = found.others.into_iter().chain([(String::new(), Kind::Dir)]).collect();
+        Self { root_dir: root.to_owned(), root: slashed(root), files: found.files, others, has_links: found.has_links }
+    }
+
+    pub fn disk_path(&self, file: &str) -> PathBuf {
+        self.root_dir.join(file)
+    }
+
+    pub fn absolute(&self, file: &str) -> String {
+        path::resolve(&self.root, file)
+    }
+
+    /// The root-relative form of a normalised absolute path; one outside the root stays as it is.
+    pub fn relative<'a>(&self, absolute: &'a str) -> &'a str {
+        path::strip_dir(absolute, &self.root).unwrap_or(absolute)
+    }
+
+    pub fn position(&self, file: &str) -> Option<usize> {
+        self.files.binary_search_by(|known| known.as_str().cmp(file)).ok()
+    }
+
+    /// What the walk knows of a path. None means that nothing is there.
+    pub fn kind(&self, file: &str) -> Option<Kind> {
+        if path::is_absolute(file) {
+            return Some(Kind::Unwalked);
+        }
+        let nearest = path::ancestors(file).find_map(|known| Some((known, *self.others.get(known)?)));
+        match nearest {
+            Some((known, Kind::Dir)) if known != file => self.position(file).map(|_| Kind::File),
+            found => found.map(|(_, kind)| kind),
+        }
+    }
+
+    /// Whether a path from the folder `dir` may go through a symlink.
+    pub fn passes_link(&self, dir: &str, file: &str) -> bool {
+        self.has_links && self.kind(&path::join(dir, file)) == Some(Kind::Unwalked)
+    }
+
+    pub fn is_file(&self, file: &str) -> bool {
+        self.kind(file)
+            .is_some_and(|kind| kind == Kind::File || kind == Kind::Unwalked && self.disk_path(file).is_file())
+    }
+
+    pub fn is_dir(&self, dir: &str) -> bool {
+        self.kind(dir).is_some_and(|kind| kind == Kind::Dir || kind == Kind::Unwalked && self.disk_path(dir).is_dir())
+    }
+
+    /// The path with every symlink resolved, as far as it exists.
+    pub fn real(&self, file: &str) -> String {
+        let real = (self.kind(file) == Some(Kind::Unwalked)).then(|| dunce::canonicalize(self.disk_path(file)).ok());
+        real.flatten().map_or_else(|| file.to_owned(), |real| self.relative(&slashed(&real)).to_owned())
+    }
+
+    /// The files whose path starts with `prefix`.
+    pub fn starting_with(&self, prefix: &str) -> &[String] {
+        let rest = &self.files[self.files.partition_point(|file| file.as_str() < prefix)..];
+        &rest[..rest.partition_point(|file| file.starts_with(prefix))]
+    }
+
+    /// The files in `dir`, at any depth.
+    pub fn under(&self, dir: &str) -> &[String] {
+        if dir.is_empty() { &self.files } else { self.starting_with(&[dir, "/"].concat()) }
+    }
+
+    /// The files that fit a relative pattern with wildcards.
+    pub fn matching<'a>(&'a self, wanted: &str) -> Vec<&'a str> {
+        let candidates = self.starting_with(pattern::prefix(wanted)).iter();
+        candidates.map(String::as_str).filter(|file| pattern::matches(wanted, file)).collect()
+    }
+
+    /// The names in a folder, each with whether it is a folder too.
+    pub fn entries(&self, dir: &str) -> Vec<(&str, bool)> {
+        let inside = self.under(dir).iter().filter_map(|file| path::strip_dir(file, dir));
+        let mut entries: Vec<_> =
+            inside.map(|rest| rest.split_once('/').map_or((rest, false), |(name, _)| (name, true))).collect();
+        entries.dedup();
+        entries
+    }
+
+    pub fn read(&self, file: &str) -> std::io::Result<String> {
+        read::read_text(&self.disk_path(file))
+    }
+
+    /// Enough of a file to hold its `#!` line.
+    pub fn read_first_line(&self, file: &str) -> std::io::Result<String> {
+        read::read_start(&self.disk_path(file), Some(512))
+    }
+}

@@ -1,0 +1,81 @@
+//! The repo on disk: its files, its packages, and where a specifier leads. It never parses source.
+//!
+//! Paths are text with `/`, relative to the root. Only a file outside the root has an absolute one.
+
+mod build_output;
+pub mod glob;
+mod index;
+mod manifest;
+mod overlay;
+mod packages;
+mod read;
+mod resolve;
+mod walk;
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use crate::config::Config;
+use crate::model::{UsageError, path};
+pub use index::{Index, Kind};
+pub use manifest::{Package, Script, parse_json};
+pub use packages::Packages;
+pub use resolve::{LoadMode, Resolved, package_of_path, split_package};
+pub use walk::Unreadable;
+
+pub struct Project {
+    pub config: Config,
+    pub index: Arc<Index>,
+    pub packages: Arc<Packages>,
+    /// Folders and files that the walk could not read.
+    pub unreadable: Vec<Unreadable>,
+    /// What the user should know, though the run goes on.
+    pub notices: Vec<String>,
+    resolver: OnceLock<resolve::Resolver>,
+}
+
+impl Project {
+    /// Walks `root`, which is a real path, and reads its manifests.
+    pub fn open(root: &Path, config: Config) -> Result<Self, UsageError> {
+        let mut found = walk::walk(root);
+        let (unreadable, mut notices) = (std::mem::take(&mut found.unreadable), std::mem::take(&mut found.notices));
+        let index = Arc::new(Index::new(root, found));
+        let packages = Packages::read(&index)?;
+        notices.extend(packages.broken.iter().map(|(_, error)| format!("{error}; its scripts are left out")));
+        Ok(Self { config, index, packages: Arc::new(packages), unreadable, notices, resolver: OnceLock::new() })
+    }
+
+    /// Where `specifier` leads when the file `from` loads it.
+    pub fn resolve(&self, from: &str, specifier: &str, mode: LoadMode) -> Resolved {
+        self.resolver().resolve(from, specifier, mode)
+    }
+
+    /// The file that a runtime given the absolute `entry` would start with.
+    pub fn resolve_entry(&self, entry: &str) -> Resolved {
+        self.resolver().resolve_path(entry)
+    }
+
+    /// The patterns for the sources from which files that match `pattern` would be built.
+    pub fn source_patterns(&self, pattern: &str) -> Vec<String> {
+        self.resolver().build_output.source_stems(pattern)
+    }
+
+    /// An existing path that the user gave, from the current folder or else from the root.
+    pub fn find(&self, given: &Path) -> Option<String> {
+        let places = [given.to_owned(), self.index.disk_path("").join(given)];
+        places.iter().find(|place| place.symlink_metadata().is_ok()).map(|place| self.locate(place))
+    }
+
+    /// The root-relative form of a path that the user gave, from the current folder. It need not exist.
+    pub fn locate(&self, given: &Path) -> String {
+        let absolute = std::path::absolute(given).unwrap_or_else(|_| given.to_owned());
+        let real = absolute
+            .ancestors()
+            .find_map(|known| Some(dunce::canonicalize(known).ok()?.join(absolute.strip_prefix(known).ok()?)));
+        self.index.relative(&path::normalize(&index::slashed(&real.unwrap_or(absolute)))).to_owned()
+    }
+
+    fn resolver(&self) -> &resolve::Resolver {
+        self.resolver.get_or_init(|| resolve::Resolver::new(&self.index, &self.packages))
+    }
+}

@@ -1,0 +1,83 @@
+//! Command text to invocations, and invocations to what they run. It does no I/O.
+
+mod args;
+mod interpret;
+pub mod programs;
+mod words;
+
+pub use args::{Args, is_among};
+pub use interpret::{Invocation, Surroundings, read};
+
+use crate::model::path;
+use crate::model::pattern::ANY_TEXT;
+
+/// What a process starts with. Every string may hold wildcards.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Process {
+    /// Absolute.
+    pub cwd: String,
+    pub args: Vec<String>,
+    /// The variables that the commands on the way have set, sorted. Any other may be anything.
+    variables: Vec<(String, String)>,
+    /// Only the folder is known: arguments, variables and data files may hold anything.
+    pub is_sketch: bool,
+}
+
+/// Scripts that call themselves with ever more arguments, or from ever deeper folders, stop growing here.
+const MAX_ARGUMENTS: usize = 1024;
+const MAX_WORD_BYTES: usize = 2048;
+
+impl Process {
+    pub fn new(cwd: String) -> Self {
+        Self { cwd, args: Vec::new(), variables: Vec::new(), is_sketch: false }
+    }
+
+    pub fn sketch(cwd: String) -> Self {
+        Self { args: vec![ANY_TEXT.to_owned()], is_sketch: true, ..Self::new(cwd) }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        let entry = (name.to_owned(), bounded(value));
+        match self.variables.binary_search_by(|(known, _)| known.as_str().cmp(name)) {
+            Ok(at) => self.variables[at] = entry,
+            Err(at) => self.variables.insert(at, entry),
+        }
+    }
+
+    pub fn with_args(&self, args: &[String]) -> Self {
+        let args = if args.len() > MAX_ARGUMENTS {
+            vec![ANY_TEXT.to_owned()]
+        } else {
+            args.iter().map(|arg| bounded(arg)).collect()
+        };
+        Self { args, ..self.clone() }
+    }
+
+    /// The same process after `cd dir`.
+    pub fn in_dir(&self, dir: &str) -> Self {
+        Self { cwd: bounded(&self.locate(dir)), ..self.clone() }
+    }
+
+    /// The absolute form of a path that the process is given.
+    pub fn locate(&self, file: &str) -> String {
+        path::resolve(&self.cwd, &file.trim_start_matches("file://").replace('\\', "/"))
+    }
+}
+
+fn bounded(word: &str) -> String {
+    if word.len() > MAX_WORD_BYTES { ANY_TEXT } else { word }.to_owned()
+}
+
+/// A word as a shell would have to be given it.
+pub fn quote(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || !c.is_ascii() || "-_./:@=,+%".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

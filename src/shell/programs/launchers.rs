@@ -1,0 +1,64 @@
+//! Programs that start a browser with some of their subcommands.
+
+use super::{Action, TestRunner, config};
+use crate::model::pattern;
+use crate::shell::{Args, is_among};
+
+pub const DESKTOP: Action = Action::Opaque("may hand a page to the desktop's own browser");
+
+pub fn desktop(_: &[String]) -> Vec<Action> {
+    vec![DESKTOP]
+}
+
+pub fn playwright(words: &[String]) -> Vec<Action> {
+    let args = Args::parse(words, "-c --config");
+    match args.subcommand() {
+        _ if args.has("--help -h") => Vec::new(),
+        "" | "help" | "install" | "install-deps" | "uninstall" | "merge-reports" | "clear-cache" | "init-agents" => {
+            Vec::new()
+        }
+        "test" if args.has("--list") => config(words, "playwright.config"),
+        "show-report" => vec![DESKTOP],
+        subcommand if !pattern::is_exact(subcommand) => vec![Action::Opaque("has a subcommand that is not known")],
+        _ => vec![Action::Browser],
+    }
+}
+
+pub fn percy(words: &[String]) -> Vec<Action> {
+    let starts = is_among(Args::parse(words, "").subcommand(), "snapshot storybook exec exec:start");
+    starts.then_some(Action::Browser).into_iter().collect()
+}
+
+pub fn angular(words: &[String]) -> Vec<Action> {
+    match Args::parse(words, "").subcommand() {
+        "test" | "t" | "e2e" | "e" => vec![Action::Browser],
+        "run" => vec![Action::Opaque("runs a builder that guardlint cannot read")],
+        _ => Vec::new(),
+    }
+}
+
+pub fn react_scripts(words: &[String]) -> Vec<Action> {
+    match words.split_first() {
+        Some((subcommand, rest)) if subcommand == "test" => vec![Action::Tests(TestRunner::Jest, rest.to_vec())],
+        _ => Vec::new(),
+    }
+}
+
+pub fn vite(words: &[String]) -> Vec<Action> {
+    in_named_root(words, "vite.config")
+}
+
+pub fn vitepress(words: &[String]) -> Vec<Action> {
+    in_named_root(words, ".vitepress/config .vitepress/config/index")
+}
+
+/// `tool [subcommand] [root]` looks for its config in that root.
+fn in_named_root(words: &[String], names: &'static str) -> Vec<Action> {
+    let args = Args::parse(
+        words,
+        "-c --config -m --mode --port --host --base --outDir --ssr -l --logLevel --target --configLoader",
+    );
+    let root = args.operands.iter().find(|word| !is_among(word, "dev serve build preview optimize"));
+    let root = root.filter(|_| !args.has("-c --config")).map(|root| Action::ChangeDir((*root).to_owned()));
+    root.into_iter().chain(config(words, names)).collect()
+}

@@ -1,0 +1,162 @@
+//! Programs that run a file, a piece of code or another command.
+
+use super::{Action, PackageRun, TestRunner, line_of, owned, wrapped};
+use crate::model::pattern::ANY_TEXT;
+use crate::shell::{Args, is_among, quote};
+
+/// The flags of Node and of the runners built on it that take the next word.
+pub const NODE_VALUED: &str = "-r --require --import --loader --experimental-loader --preload -e --eval -p --print -C --conditions \
+    --env-file --env-file-if-exists --input-type --watch-path --title --run --inspect-port --max-old-space-size --stack-size \
+    --disable-warning --cpu-prof-dir --cpu-prof-name --heap-prof-dir --redirect-warnings --unhandled-rejections \
+    --test-name-pattern --test-skip-pattern --test-reporter --test-reporter-destination --test-concurrency --test-timeout \
+    --test-shard --test-isolation --test-global-setup --test-coverage-include --test-coverage-exclude \
+    --tsconfig -P --project -O --compiler-options --ignore --include --exclude --extensions -x --presets --config";
+
+/// The modules that flags load before the main one.
+pub fn preloads(args: &Args<'_>) -> Vec<Action> {
+    let modules = args.values("-r --require --import --loader --experimental-loader --preload --test-global-setup");
+    modules.into_iter().map(|module| Action::Load(module.to_owned())).collect()
+}
+
+pub fn node(words: &[String]) -> Vec<Action> {
+    let args = Args::leading(words, &format!("{NODE_VALUED} -pe"));
+    let mut actions = preloads(&args);
+    if let Some(code) = args.value("-e --eval -p --print -pe").filter(|code| !is_among(code, "-e --eval")) {
+        actions.push(Action::Inline(code.to_owned(), args.rest.to_vec()));
+    } else if args.has("-p --print") {
+        actions.extend(args.rest.first().map(|code| Action::Inline(code.clone(), Vec::new())));
+    } else if let Some(script) = args.value("--run") {
+        actions.push(Action::Package(PackageRun::script(script, args.rest)));
+    } else if args.has("--test") {
+        actions.push(Action::Tests(TestRunner::Node, words.to_vec()));
+    } else if !args.has("-c --check -v --version") {
+        actions.extend(entry(args.rest));
+    }
+    actions
+}
+
+fn entry(words: &[String]) -> Vec<Action> {
+    match words.split_first() {
+        Some((first, rest)) if first == "watch" && !rest.is_empty() => node(rest),
+        // An unknown word may be a flag, with the file still to come.
+        Some((first, rest)) if first == ANY_TEXT && !rest.is_empty() => {
+            let later = node(rest).into_iter().filter(|action| !matches!(action, Action::Input { .. }));
+            std::iter::once(Action::Entry(first.clone(), Vec::new())).chain(later).collect()
+        }
+        Some((first, rest)) if first != "-" => vec![Action::Entry(first.clone(), rest.to_vec())],
+        _ => vec![Action::Input { is_shell: false }],
+    }
+}
+
+pub fn deno(words: &[String]) -> Vec<Action> {
+    const VALUED: &str = "-c --config --import-map --lock --cert --location --seed -L --log-level --filter";
+    let Some((subcommand, rest)) = Args::leading(words, VALUED).rest.split_first() else { return Vec::new() };
+    let rest = Args::leading(rest, VALUED).rest;
+    match subcommand.as_str() {
+        "run" | "serve" => entry(rest),
+        "eval" => rest.first().map(|code| Action::Inline(code.clone(), Vec::new())).into_iter().collect(),
+        "task" => {
+            rest.split_first().map(|(name, rest)| Action::Package(PackageRun::script(name, rest))).into_iter().collect()
+        }
+        "test" | "bench" => vec![Action::Tests(TestRunner::Bun, rest.to_vec())],
+        "fmt" | "lint" | "check" | "cache" | "compile" | "doc" | "info" | "install" | "add" | "publish"
+        | "coverage" => Vec::new(),
+        file => vec![Action::Entry(file.to_owned(), rest.to_vec())],
+    }
+}
+
+pub fn shell(words: &[String]) -> Vec<Action> {
+    let args = Args::leading(words, "-o -O -eo -euo -euxo -exo --rcfile");
+    let has_letter = |letter| args.flags.iter().any(|(flag, _)| !flag.starts_with("--") && flag.contains(letter));
+    match args.rest.split_first() {
+        _ if has_letter('n') => Vec::new(),
+        Some((text, rest)) if has_letter('c') => {
+            vec![Action::Line(text.clone(), rest.get(1..).unwrap_or_default().to_vec())]
+        }
+        Some((file, rest)) if !has_letter('s') && file != "-" => vec![Action::ShellFile(file.clone(), rest.to_vec())],
+        _ => vec![Action::Input { is_shell: true }],
+    }
+}
+
+pub fn windows_shell(words: &[String]) -> Vec<Action> {
+    let switches = words.iter().take_while(|word| word.len() == 2 && word.starts_with('/')).count();
+    vec![line_of(&words[switches..].join(" "))]
+}
+
+pub fn nodemon(words: &[String]) -> Vec<Action> {
+    let args = Args::parse(
+        words,
+        "-x --exec -w --watch -e --ext -i --ignore -d --delay --config -s --signal --cwd -r --require",
+    );
+    let rest = [owned(&args.operands), args.rest.to_vec()].concat();
+    let mut actions: Vec<Action> =
+        args.value("--cwd").map(|dir| Action::ChangeDir(dir.to_owned())).into_iter().collect();
+    actions.extend(preloads(&args));
+    actions.push(match (args.value("-x --exec"), rest.split_first()) {
+        (Some(command), _) => {
+            line_of(&rest.iter().fold(command.to_owned(), |line, word| format!("{line} {}", quote(word))))
+        }
+        (None, Some((file, rest))) => Action::Entry(file.clone(), rest.to_vec()),
+        (None, None) => Action::Opaque("takes its command from a config that guardlint does not read"),
+    });
+    actions
+}
+
+pub fn find(words: &[String]) -> Vec<Action> {
+    let named = words.windows(2).find(|pair| pair[0] == "-name").map_or("*", |pair| &pair[1]);
+    let folder = words.first().filter(|first| !first.starts_with('-')).map_or(".", String::as_str);
+    let found = format!("{folder}/*{}", named.trim_start_matches('*')).replace('*', ANY_TEXT);
+    let commands = words.split(|word| is_among(word, "-exec -execdir -ok")).skip(1).map(|command| {
+        let command = command.iter().take_while(|word| !is_among(word, "; +"));
+        Action::Command(command.map(|word| word.replace("{}", &found)).collect())
+    });
+    commands.collect()
+}
+
+pub fn xargs(words: &[String]) -> Vec<Action> {
+    let args = Args::leading(words, "-I -n -P -L -d -s -E -a");
+    let glued = args.flags.iter().find_map(|(flag, _)| flag.strip_prefix("-I").filter(|mark| !mark.is_empty()));
+    let command = match args.value("-I").or(glued) {
+        _ if args.rest.is_empty() => return Vec::new(),
+        Some(mark) => args.rest.iter().map(|word| word.replace(mark, ANY_TEXT)).collect(),
+        None => [args.rest, &[ANY_TEXT.to_owned()]].concat(),
+    };
+    vec![Action::Command(command)]
+}
+
+pub fn command(words: &[String]) -> Vec<Action> {
+    let args = Args::leading(words, "");
+    if args.has("-v -V") { Vec::new() } else { wrapped(args.rest) }
+}
+
+pub fn watcher(words: &[String]) -> Vec<Action> {
+    let args = Args::parse(words, "-c --command -n");
+    match args.value("-c --command") {
+        Some(command) => vec![line_of(command)],
+        None if args.rest.is_empty() => vec![line_of(args.subcommand())],
+        None => wrapped(args.rest),
+    }
+}
+
+pub fn dotenv(words: &[String]) -> Vec<Action> {
+    const VALUED: &str = "-e -f -v -p -c --env-file --file --environments -r --rc-file --env --project --config";
+    let words = if words.first().is_some_and(|first| first == "run") { &words[1..] } else { words };
+    // `-c` takes a value only where one follows, so the `--` is the surer sign.
+    let dashes =
+        words.iter().position(|word| word == "--").filter(|&at| Args::leading(&words[..at], VALUED).rest.is_empty());
+    let args = Args::leading(words, VALUED);
+    let variables = args.values("-v").into_iter().filter_map(|pair| pair.split_once('='));
+    let variables = variables.map(|(name, value)| Action::SetVariable(name.into(), value.into()));
+    variables.chain(wrapped(dashes.map_or(args.rest, |at| &words[at + 1..]))).collect()
+}
+
+pub fn coverage(words: &[String]) -> Vec<Action> {
+    const VALUED: &str = "-r --reporter -o --reports-dir --report-dir -x --exclude -n --include -e --extension --src -c --config \
+                          --temp-directory -t --temp-dir --lines --functions --branches --statements --nycrc-path -i --require";
+    let rest = Args::leading(words, VALUED).rest;
+    if rest.first().is_some_and(|first| is_among(first, "report check-coverage merge instrument")) {
+        Vec::new()
+    } else {
+        wrapped(rest)
+    }
+}

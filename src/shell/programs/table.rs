@@ -1,0 +1,147 @@
+//! The programs that guardlint knows. Any other makes a script unknown, until `[commands]` names it.
+
+use super::Does::{self, *};
+use super::{Program, TestRunner, launchers, managers, runtimes, task_runners};
+
+const fn row(names: &'static str, does: Does) -> Program {
+    Program { names, does }
+}
+
+const fn wraps(valued: &'static str) -> Does {
+    Wraps { valued, operands: 0 }
+}
+
+const ALWAYS: Does = StartsBrowser { unless: "" };
+
+#[rustfmt::skip]
+pub static PROGRAMS: &[Program] = &[
+    // Runtimes and shells
+    row("node nodejs tsx ts-node ts-node-esm ts-node-script ts-node-transpile-only esno esmo esr jiti vite-node babel-node \
+         swc-node sucrase-node oxnode tsm tsimp zx node-dev ts-node-dev tsnd",
+        Parses("runs a file or inline code, with its preloads; `--test` runs test files, `--run` a script", runtimes::node)),
+    row("deno", Parses("runs a file, a task or test files", runtimes::deno)),
+    row("sh bash zsh dash ksh ash", Parses("runs a shell file, or the text after `-c`", runtimes::shell)),
+    row("cmd", Parses("runs the command after `/c`", runtimes::windows_shell)),
+    row("nodemon", Parses("runs a file, or the command in `--exec`", runtimes::nodemon)),
+    row("find", Parses("runs the command in `-exec`", runtimes::find)),
+    row("xargs", Parses("runs a command with unknown arguments", runtimes::xargs)),
+    row("command", Parses("runs a command, unless it only looks it up", runtimes::command)),
+    row("onchange chokidar watch", Parses("runs a command when files change", runtimes::watcher)),
+
+    // Package managers and task runners
+    row("npm", Parses("runs scripts, their hooks and bins, in the packages that its flags select", managers::npm)),
+    row("pnpm", Parses("as `npm`, with filters and shorthand", managers::pnpm)),
+    row("yarn yarnpkg", Parses("as `npm`, with `workspace`, `workspaces` and shorthand", managers::yarn)),
+    row("bun", Parses("as `npm`; also runs a file, or test files", managers::bun)),
+    row("npx pnpx bunx nlx", Parses("runs a bin", managers::npx)),
+    row("nr", Parses("runs a script", managers::nr)),
+    row("run", Parses("runs a script, as Yarn's built-in does", managers::nr)),
+    row("npm-run-all npm-run-all2 run-s run-p", Parses("runs the scripts that fit its patterns", task_runners::run_all)),
+    row("concurrently conc", Parses("runs each argument as a command, or as `npm:` scripts", task_runners::concurrently)),
+    row("start-server-and-test start-test server-test", Parses("runs each script or command", task_runners::start_test)),
+    row("turbo", Parses("runs tasks, and those that they depend on", task_runners::turbo)),
+    row("nx", Parses("runs targets, and those that they depend on", task_runners::nx)),
+    row("lerna", Parses("runs a script or a command in packages", task_runners::lerna)),
+    row("guardlint", Parses("`layout` **starts a browser**; `run` runs the scripts that it selects", task_runners::guardlint)),
+
+    // Wrappers
+    row("env", wraps("-u --unset")),
+    row("cross-env cross-env-shell exec time nohup setsid corepack caffeinate chronic unbuffer builtin cross-var xvfb-maybe", wraps("")),
+    row("sudo doas nice ionice stdbuf", wraps("-u -g -n -c")),
+    row("timeout gtimeout flock taskset", Wraps { valued: "-s --signal -k --kill-after -w", operands: 1 }),
+    row("xvfb-run", wraps("-n --server-num -s --server-args -f --auth-file -e --error-file -p -w")),
+    row("dotenv dotenv-cli env-cmd dotenv-flow", Parses("runs the command in its arguments", runtimes::dotenv)),
+    row("dotenvx doppler infisical op", Parses("runs the command after `run`", runtimes::dotenv)),
+    row("c8 nyc", Parses("runs the command in its arguments, unless it only reports", runtimes::coverage)),
+    row("browser-slot", Parses("runs the command in its arguments", task_runners::browser_slot)),
+    row("percy", Parses("**starts a browser** with `snapshot`, `storybook` or `exec`", launchers::percy)),
+
+    // Test runners
+    row("vitest", RunsTests(TestRunner::Vitest)),
+    row("jest", RunsTests(TestRunner::Jest)),
+    row("mocha _mocha ts-mocha", RunsTests(TestRunner::Mocha)),
+    row("ava", RunsTests(TestRunner::Ava)),
+    row("tap tape uvu jasmine borp qunit lab", RunsTests(TestRunner::Plain)),
+    row("react-scripts craco", Parses("`test` runs Jest", launchers::react_scripts)),
+
+    // Browsers and their drivers
+    row("playwright playwright-core patchright",
+        Parses("**starts a browser**, except with `install`, `install-deps`, `uninstall`, `merge-reports`, `clear-cache` \
+                and `test --list`", launchers::playwright)),
+    row("cypress", StartsBrowser { unless: "install verify cache version info help" }),
+    row("karma", StartsBrowser { unless: "init stop completion" }),
+    row("wdio", StartsBrowser { unless: "config install" }),
+    row("lhci", StartsBrowser { unless: "assert upload healthcheck server wizard open" }),
+    row("backstop", StartsBrowser { unless: "init approve openReport" }),
+    row("web-test-runner wtr test-storybook lighthouse unlighthouse unlighthouse-ci nightwatch testcafe protractor codeceptjs \
+         testem pa11y pa11y-ci axe mmdc decktape react-snap loki storycap playwright-test playwright-cli playwright-mcp pw-test \
+         mocha-headless-chrome mochify zuul airtap taiko chromedriver geckodriver msedgedriver safaridriver phantomjs", ALWAYS),
+    row("chrome chromium chromium-browser google-chrome google-chrome-stable google-chrome-beta chrome-headless-shell \
+         headless_shell firefox firefox-esr msedge microsoft-edge brave-browser", ALWAYS),
+    row("puppeteer", ReadsWith("browsers install")),
+    row("ng", Parses("`test` and `e2e` **start a browser**", launchers::angular)),
+    row("open open-cli opener xdg-open start", Parses("unknown: it may hand a page to the desktop's browser", launchers::desktop)),
+
+    // Tools that execute a config file
+    row("vite", Parses("executes its config: `vite.config`", launchers::vite)),
+    row("eslint eslint_d", RunsConfig("eslint.config .eslintrc")),
+    row("prettier", RunsConfig("prettier.config .prettierrc")),
+    row("stylelint", RunsConfig("stylelint.config .stylelintrc")),
+    row("commitlint", RunsConfig("commitlint.config .commitlintrc")),
+    row("rollup", RunsConfig("rollup.config")),
+    row("rolldown", RunsConfig("rolldown.config")),
+    row("webpack webpack-cli webpack-dev-server", RunsConfig("webpack.config")),
+    row("rspack rsbuild rslib", RunsConfig("rspack.config rsbuild.config rslib.config")),
+    row("tsup tsup-node", RunsConfig("tsup.config")),
+    row("tsdown", RunsConfig("tsdown.config")),
+    row("unbuild obuild", RunsConfig("build.config")),
+    row("babel", RunsConfig("babel.config .babelrc")),
+    row("postcss", RunsConfig("postcss.config")),
+    row("tailwindcss tailwind", RunsConfig("tailwind.config")),
+    row("next", RunsConfig("next.config")),
+    row("nuxt nuxi", RunsConfig("nuxt.config")),
+    row("astro", RunsConfig("astro.config")),
+    row("svelte-kit svelte-check svelte-package", RunsConfig("svelte.config")),
+    row("remix react-router", RunsConfig("vite.config remix.config")),
+    row("docusaurus", RunsConfig("docusaurus.config")),
+    row("vitepress", Parses("executes its config: `.vitepress/config`", launchers::vitepress)),
+    row("eleventy", RunsConfig("eleventy.config .eleventy")),
+    row("gatsby", RunsConfig("gatsby-node gatsby-config")),
+    row("storybook build-storybook start-storybook", RunsConfig(".storybook/main")),
+    row("gulp", RunsConfig("gulpfile Gulpfile")),
+    row("drizzle-kit", RunsConfig("drizzle.config")),
+    row("graphql-codegen", RunsConfig("codegen")),
+    row("knip", RunsConfig("knip.config knip")),
+
+    // Programs that are known only in part
+    row("docker podman docker-compose",
+        ReadsWith("build buildx pull push tag login logout stop kill rm rmi down ps images image logs inspect info version \
+                   volume network cp save load config port")),
+    row("cargo", ReadsWith("build check clippy fmt doc clean metadata install")),
+    row("go", ReadsWith("build fmt vet mod version install")),
+
+    // Programs that only read, write or talk to a service
+    row(": true false [ [[ test echo printf exit return break continue set unset export wait sleep kill pkill killall umask \
+         ulimit type hash which where pwd alias shopt trap local let read jobs disown clear tput date seq yes", Reads),
+    row("cat cp mv rm rmdir mkdir ln ls touch chmod chown install mktemp stat du df file tree readlink realpath dirname basename \
+         head tail tee wc sort uniq cut tr sed awk grep egrep fgrep rg diff cmp comm patch paste jq yq xxd od base64 expr bc \
+         sha1sum sha256sum shasum md5sum tar zip unzip gzip gunzip xz zstd brotli 7z rsync scp curl wget nc lsof ps pgrep \
+         taskkill tasklist netstat ss uname whoami id hostname nproc sysctl getconf ldd printenv openssl gpg ssh-keygen uuidgen \
+         copy xcopy robocopy del rd", Reads),
+    row("git gh git-lfs ffmpeg ffprobe convert magick cwebp optipng pngquant svgo dot pdftoppm pdftotext pdfinfo sqlite3 psql \
+         pg_dump mysql redis-cli aws gcloud gsutil az apt-get brew rustup protoc buf wasm-pack wasm-opt shellcheck actionlint", Reads),
+    row("rimraf del-cli premove trash shx mkdirp make-dir cpy cpx cpx2 cpr ncp copyfiles replace-in-file json wait-on wait-port \
+         kill-port is-ci only-allow patch-package husky simple-git-hooks lefthook pinst envinfo ni nci", Reads),
+    row("tsc tsgo tspc vue-tsc svelte2tsx tsc-alias tsc-multi tshy tsd tstyche dtslint attw publint api-extractor api-documenter \
+         dts-buddy dts-bundle-generator flow typedoc jsdoc documentation type-coverage gen-esm-wrapper", Reads),
+    row("esbuild swc sucrase terser uglifyjs ncc microbundle pkgroll bunchee preconstruct parcel browserify mkdist sass \
+         node-sass lessc lightningcss cleancss csso html-minifier-terser node-gyp napi jison peggy json2ts \
+         openapi-typescript prisma source-map-explorer bundlesize bundlewatch", Reads),
+    row("biome rome oxlint oxfmt dprint standard ts-standard xo tslint jshint htmlhint html-validate markdownlint \
+         markdownlint-cli2 remark textlint alex vale cspell typos secretlint ls-lint editorconfig-checker pretty-quick \
+         sort-package-json syncpack sherif manypkg depcheck madge depcruise dependency-cruiser jscpd license-checker \
+         lockfile-lint npm-check-updates ncu taze doctoc all-contributors ajv", Reads),
+    row("changeset semantic-release standard-version release-it bumpp changelogen changelogithub conventional-changelog \
+         auto-changelog np pkg-pr-new jsr clean-publish cz git-cz commitizen codecov coveralls gh-pages vsce ovsx sentry-cli \
+         serve http-server sirv live-server wrangler vercel netlify firebase surge", Reads),
+];

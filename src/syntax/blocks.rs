@@ -1,0 +1,89 @@
+//! The script blocks of Vue, Svelte and Astro files.
+
+use super::language::Grammar;
+use crate::model::Span;
+
+/// The spans that hold code, and the grammar that reads them all.
+pub fn script_blocks(text: &str, astro: bool) -> (Vec<Span>, Grammar) {
+    let lower = text.to_ascii_lowercase();
+    let mut blocks = Vec::new();
+    let mut grammar = if astro { Grammar::TypeScript } else { Grammar::JavaScript };
+    let mut at = 0;
+    if let Some(block) = front_matter(text).filter(|_| astro) {
+        blocks.push(block);
+        at = block.end as usize;
+    }
+    while let Some(open) = lower[at..].find('<').map(|found| at + found) {
+        let rest = &lower[open..];
+        at = open + 1;
+        if let Some(length) = rest.strip_prefix("<!--").and_then(|comment| comment.find("-->")) {
+            at = open + "<!--".len() + length;
+            continue;
+        }
+        let ends_name = |after: &&str| after.starts_with(|c: char| c.is_ascii_whitespace() || c == '>');
+        let Some(after_name) = rest.strip_prefix("<script").filter(ends_name) else { continue };
+        let Some(length) = tag_length(after_name) else { break };
+        let attributes = &after_name[..length];
+        let start = open + "<script".len() + length + 1;
+        at = start;
+        if attributes.ends_with('/') {
+            continue;
+        }
+        at = lower[start..].find("</script").map_or(text.len(), |found| start + found);
+        let kind = attribute(attributes, "type").unwrap_or("module");
+        if !["module", "script", "babel", "jsx"].iter().any(|code| kind.contains(code)) {
+            continue;
+        }
+        match attribute(attributes, "lang") {
+            Some("tsx") => grammar = Grammar::Tsx,
+            Some("ts" | "typescript") if grammar == Grammar::JavaScript => grammar = Grammar::TypeScript,
+            _ => {}
+        }
+        blocks.push(Span::new(start, at));
+    }
+    (blocks, grammar)
+}
+
+fn front_matter(text: &str) -> Option<Span> {
+    let start = text.len() - text.trim_start().strip_prefix("---")?.len();
+    let closes = |&(found, _): &(usize, &str)| text[..start + found].ends_with(['\n', '\r']);
+    Some(Span::new(
+        start,
+        text[start..].match_indices("---").find(closes).map_or(text.len(), |(found, _)| start + found),
+    ))
+}
+
+/// The offset of the `>` that ends a tag. One in a quoted value, as in `generic="T extends A<B>"`, does not.
+fn tag_length(attributes: &str) -> Option<usize> {
+    let mut quote = None;
+    attributes.bytes().position(|byte| {
+        match quote {
+            None if matches!(byte, b'"' | b'\'') => quote = Some(byte),
+            Some(open) if open == byte => quote = None,
+            _ => {}
+        }
+        quote.is_none() && byte == b'>'
+    })
+}
+
+fn attribute<'a>(attributes: &'a str, name: &str) -> Option<&'a str> {
+    let value = attributes.split_ascii_whitespace().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))?;
+    Some(value.trim_matches(['"', '\'']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn code(text: &str, astro: bool) -> Vec<&str> {
+        script_blocks(text, astro).0.into_iter().map(|span| &text[span.range()]).collect()
+    }
+
+    #[test]
+    fn only_live_script_blocks_are_code() {
+        let text = "<!-- <script>a</script> --><SCRIPT generic=\"T<U>\">b</SCRIPT><script type='application/json'>c\
+                    </script><script src=x /><script-like>d</script-like><script>e";
+        assert_eq!(code(text, false), ["b", "e"]);
+        assert_eq!(code("---\na --- b\n---\n<script>c</script>", true), ["\na --- b\n", "c"]);
+    }
+}

@@ -1,0 +1,49 @@
+//! The text that the parser sees: pieces of a source file, with the way back to their places in it.
+
+use crate::model::Span;
+
+#[derive(Default)]
+pub struct Excerpt {
+    text: Vec<u8>,
+    /// For each piece, its start in `text` and its span in the source.
+    pieces: Vec<(u32, Span)>,
+}
+
+impl Excerpt {
+    /// The `pieces` of `source`, with a statement end between each two.
+    pub fn new(source: &str, pieces: impl IntoIterator<Item = Span>) -> Self {
+        let mut excerpt = Self::default();
+        for piece in pieces {
+            if !excerpt.pieces.is_empty() {
+                excerpt.text.extend_from_slice(b"\n;");
+            }
+            excerpt.pieces.push((excerpt.text.len() as u32, piece));
+            excerpt.text.extend_from_slice(&source.as_bytes()[piece.range()]);
+        }
+        // The grammars end a line only at LF, and take NUL for the end of the text.
+        let odd: Vec<usize> = memchr::memchr2_iter(b'\r', 0, &excerpt.text).collect();
+        for at in odd {
+            match excerpt.text[at..] {
+                [b'\r', b'\n', ..] => {}
+                [b'\r', ..] => excerpt.text[at] = b'\n',
+                _ => excerpt.text[at] = b' ',
+            }
+        }
+        excerpt
+    }
+
+    pub fn text(&self) -> &str {
+        std::str::from_utf8(&self.text).unwrap_or_default()
+    }
+
+    pub fn source_span(&self, range: std::ops::Range<usize>) -> Span {
+        let start = self.source_offset(range.start as u32);
+        Span { start, end: self.source_offset(range.end as u32).max(start) }
+    }
+
+    fn source_offset(&self, offset: u32) -> u32 {
+        let index = self.pieces.partition_point(|&(start, _)| start <= offset);
+        let piece = self.pieces.get(index.wrapping_sub(1));
+        piece.map_or(0, |&(start, span)| (span.start + (offset - start)).min(span.end))
+    }
+}

@@ -1,0 +1,62 @@
+//! Which files are source, and which grammar reads them.
+
+use crate::model::path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grammar {
+    JavaScript,
+    TypeScript,
+    Tsx,
+}
+
+impl Grammar {
+    pub fn language(self) -> tree_sitter::Language {
+        match self {
+            Self::JavaScript => tree_sitter_javascript::LANGUAGE.into(),
+            Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+            Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX.into(),
+        }
+    }
+
+    pub fn has_types(self) -> bool {
+        self != Self::JavaScript
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Script(Grammar),
+    /// A `.d.ts` file: it never runs.
+    Declarations,
+    /// A Vue or Svelte component, with `<script>` blocks.
+    Component,
+    /// As a component, with front matter too.
+    Astro,
+}
+
+impl Dialect {
+    pub fn of_path(file: &str) -> Option<Self> {
+        Some(match path::extension(file) {
+            "js" | "mjs" | "cjs" | "jsx" => Self::Script(Grammar::JavaScript),
+            "ts" | "mts" | "cts" if path::extension(path::without_extension(file)) == "d" => Self::Declarations,
+            "ts" | "mts" | "cts" => Self::Script(Grammar::TypeScript),
+            "tsx" => Self::Script(Grammar::Tsx),
+            "vue" | "svelte" => Self::Component,
+            "astro" => Self::Astro,
+            _ => return None,
+        })
+    }
+
+    pub fn of_shebang(text: &str) -> Option<Self> {
+        shebang_words(text)?.find_map(|word| match path::file_name(word) {
+            "node" | "nodejs" | "zx" => Some(Self::Script(Grammar::JavaScript)),
+            "bun" | "deno" | "tsx" | "ts-node" => Some(Self::Script(Grammar::TypeScript)),
+            _ => None,
+        })
+    }
+}
+
+/// The words of a text's `#!` line.
+pub fn shebang_words(text: &str) -> Option<impl Iterator<Item = &str>> {
+    Some(text.strip_prefix("#!")?.split(['\n', '\r']).next()?.split_whitespace())
+}

@@ -1,0 +1,182 @@
+//! The last step of lowering: names find their declarations, and assignments their names.
+
+use super::{Lowering, MODULE_SCOPE, Write};
+use crate::model::Span;
+use crate::syntax::*;
+
+impl Lowering<'_> {
+    /// `code` is the part of the source that is script; the rest is a component's markup.
+    pub fn finish(mut self, code: &[Span]) -> Module {
+        self.resolve_names();
+        self.settle_forms();
+        for write in std::mem::take(&mut self.writes) {
+            self.apply(&write);
+        }
+        self.count_calls();
+        self.use_from_markup(code);
+        self.elide_type_imports();
+        self.module[TOP_LEVEL].all_calls = 0..self.module.calls.len() as u32;
+        self.module
+    }
+
+    fn resolve_names(&mut self) {
+        for &(expr, scope) in &self.names {
+            let ExprKind::Global(name) = self.module.kind(expr) else { continue };
+            let mut scopes = std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent);
+            let declared = scopes.find_map(|scope| self.scopes[scope].names.get(name).copied());
+            if let Some(binding) = declared.or((&**name == "exports").then_some(EXPORTS)) {
+                self.module[expr].kind = ExprKind::Binding(binding);
+                self.module[binding].reads += 1;
+            }
+        }
+    }
+
+    /// Drops the forms that names or types explain away, and reads `module.exports` as the exports.
+    fn settle_forms(&mut self) {
+        for expr in (0..self.module.exprs.len() as u32).map(ExprId) {
+            let module = &mut self.module;
+            match *module.kind(expr) {
+                ExprKind::Form(_, inner) => {
+                    if let ExprKind::Binding(binding) = *module.kind(inner) {
+                        module[expr].kind = ExprKind::Binding(binding);
+                    }
+                }
+                ExprKind::Member(object, Key::Named(ref key)) => match *module.kind(object) {
+                    ExprKind::Global(ref name) if &**name == "module" && &**key == "exports" => {
+                        module[expr].kind = ExprKind::Binding(EXPORTS);
+                    }
+                    // The grammar takes the type `import('x').T<U>` for code, but a promise has no such member.
+                    ExprKind::Call(call) if module.has_types && !matches!(&**key, "then" | "catch" | "finally") => {
+                        let callee = module[call].callee;
+                        let is_direct = module[expr].span.start == module[call].span.start;
+                        if is_direct && matches!(module.kind(callee), ExprKind::Form(Form::Import, _)) {
+                            module[callee].kind = ExprKind::Opaque;
+                        }
+                    }
+                    _ => {}
+                },
+                _ => {}
+            }
+        }
+    }
+
+    fn apply(&mut self, &Write { target, value, appends, function }: &Write) {
+        let module = &mut self.module;
+        match module.kind(target) {
+            &ExprKind::Binding(binding) if appends => module[binding].suffixes.push(value),
+            &ExprKind::Binding(binding) => module[binding].values.push(value),
+            ExprKind::Member(object, key) => {
+                let (mut object, key) = (*object, key.clone());
+                if let (ExprKind::Function(named), Some(name)) = (module.kind(value), key.name()) {
+                    let named = *named;
+                    module[named].name = name.into();
+                }
+                if let ExprKind::Alias(this) = module.kind(object) {
+                    object = *this;
+                }
+                let span = module[value].span;
+                let stored = if appends { ExprId::add(module, Expr { kind: ExprKind::Opaque, span }) } else { value };
+                let property = Property { key: Some(key), value: stored };
+                match module[object].kind {
+                    ExprKind::Binding(EXPORTS) => return module[EXPORTS].members.push(property),
+                    ExprKind::Binding(binding) => module[binding].members.push(property),
+                    ExprKind::This(class) | ExprKind::Class(class) => {
+                        let is_static = matches!(module.kind(object), ExprKind::Class(_));
+                        module[class].members.push(ClassMember { property, is_static, is_private: true });
+                    }
+                    _ => self.forget_member(object),
+                }
+                self.module[function].uses.push(value);
+            }
+            _ => module[function].uses.push(value),
+        }
+    }
+
+    /// Something deep inside `name.key` changes, so that member may be anything.
+    fn forget_member(&mut self, mut expr: ExprId) {
+        let mut key = None;
+        while let ExprKind::Member(object, inner) = self.module.kind(expr) {
+            (expr, key) = (*object, Some(inner.clone()));
+        }
+        let span = self.module[expr].span;
+        match *self.module.kind(expr) {
+            ExprKind::Binding(binding) if binding != EXPORTS => {
+                let value = ExprId::add(&mut self.module, Expr { kind: ExprKind::Opaque, span });
+                self.module[binding].members.push(Property { key, value });
+            }
+            _ => {}
+        }
+    }
+
+    fn count_calls(&mut self) {
+        for (call, scope) in std::mem::take(&mut self.additions) {
+            let Some((receiver, _)) = self.module.named_member(self.module[call].callee) else { continue };
+            let ExprKind::Binding(binding) = *self.module.kind(receiver) else {
+                self.forget_member(receiver);
+                continue;
+            };
+            let always = scope.is_some_and(|scope| self.scopes[scope].span == self.module[binding].scope);
+            self.module[binding].additions.push((call, always));
+        }
+        for call in self.module.call_ids() {
+            if let ExprKind::Binding(binding) = *self.module.kind(self.module[call].callee) {
+                self.module[binding].calls += 1;
+            }
+        }
+        let Module { bindings, exprs, functions, .. } = &mut self.module;
+        for binding in bindings.iter().skip(1).filter(|binding| binding.reads == binding.calls) {
+            if let [value] = binding.values[..]
+                && let Expr { kind: ExprKind::Function(function), span } = exprs[value.0 as usize]
+            {
+                // A function expression's own name says nothing of where the function goes.
+                functions[function.0 as usize].is_only_called |= binding.scope != span;
+            }
+        }
+    }
+
+    /// A component's markup can use any top-level name.
+    fn use_from_markup(&mut self, code: &[Span]) {
+        if code == [Span::new(0, self.source.len())] {
+            return;
+        }
+        let mut bindings: Vec<BindingId> = self.scopes[MODULE_SCOPE].names.values().copied().collect();
+        bindings.sort_unstable();
+        for binding in bindings {
+            let Binding { name, span, .. } = &self.module[binding];
+            let in_code = |at: usize| code.iter().any(|block| block.range().contains(&at));
+            if !word_offsets(self.source, name).all(in_code) {
+                let expr = Expr { kind: ExprKind::Binding(binding), span: *span };
+                let expr = ExprId::add(&mut self.module, expr);
+                self.module[binding].reads += 1;
+                self.module[TOP_LEVEL].uses.push(expr);
+            }
+        }
+    }
+
+    /// A name that is never read is a type if it looks like one, or if the file mentions it again.
+    fn elide_type_imports(&mut self) {
+        let Module { imports, bindings, has_types: true, .. } = &mut self.module else { return };
+        let is_type = |imported: &ImportedName| {
+            imported.binding.map(|binding| &bindings[binding.0 as usize]).is_some_and(
+                |Binding { name, reads, .. }| {
+                    *reads == 0
+                        && (name.starts_with(char::is_uppercase)
+                            || word_offsets(self.source, name).any(is_use(self.source, name)))
+                },
+            )
+        };
+        for import in imports {
+            import.names.iter_mut().for_each(|imported| imported.is_type = is_type(imported));
+            import.is_elided |= !import.names.is_empty() && import.names.iter().all(|imported| imported.is_type);
+        }
+    }
+}
+
+/// Whether a mention of `name` has the shape of a use in a type: `typeof name` or `name.Type`.
+fn is_use<'a>(source: &'a str, name: &'a str) -> impl Fn(usize) -> bool + 'a {
+    move |at| {
+        let member = source[at + name.len()..].strip_prefix('.');
+        source[..at].trim_end().ends_with("typeof")
+            || member.is_some_and(|member| member.starts_with(char::is_uppercase))
+    }
+}

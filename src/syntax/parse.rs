@@ -1,0 +1,140 @@
+//! Source text to a `Module`, whole or in part, within the limits.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::ops::{ControlFlow, Range};
+use std::sync::OnceLock;
+use std::time::Instant;
+
+use tree_sitter::{ParseOptions, Parser, Tree};
+
+use super::excerpt::Excerpt;
+use super::forms::{self, FormSet};
+use super::language::{Dialect, Grammar};
+use super::lower::{Lowering, Part};
+use super::outline::Outline;
+use super::{Module, Wanted, blocks, recover, scan};
+use crate::model::{Span, limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParseError {
+    TooLarge,
+    TooSlow,
+    TooDeep,
+}
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TooLarge => write!(f, "it needs more than {} MB to be parsed", limits::PARSE_BYTES >> 20),
+            Self::TooSlow => write!(f, "it takes more than {} s to parse", limits::PARSE_TIME.as_secs()),
+            Self::TooDeep => write!(f, "it nests more than {} levels deep", limits::NESTING),
+        }
+    }
+}
+
+/// A file's text, ready to be parsed.
+pub struct Source<'a> {
+    text: &'a str,
+    /// The parts of the text that are code.
+    code: Vec<Span>,
+    grammar: Grammar,
+    forms: FormSet,
+    outline: OnceLock<Option<Outline>>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(text: &'a str, dialect: Dialect, forms: FormSet) -> Self {
+        let (code, grammar) = match dialect {
+            Dialect::Script(grammar) => (vec![Span::new(0, text.len())], grammar),
+            Dialect::Declarations => (Vec::new(), Grammar::TypeScript),
+            Dialect::Component | Dialect::Astro => blocks::script_blocks(text, dialect == Dialect::Astro),
+        };
+        Self { text, code, grammar, forms, outline: OnceLock::new() }
+    }
+
+    /// The whole file. The queries run around the scan's hits, or everywhere if `exhaustive`.
+    pub fn parse(&self, exhaustive: bool) -> Result<Module, ParseError> {
+        let excerpt = Excerpt::new(self.text, self.code.iter().copied());
+        let mut grammar = self.grammar;
+        let mut tree = parse_tree(excerpt.text(), grammar)?;
+        if tree.root_node().has_error() && grammar == Grammar::JavaScript && excerpt.text().contains("type") {
+            // Flow's annotations are near enough to TypeScript's.
+            let typed = parse_tree(excerpt.text(), Grammar::Tsx)?;
+            if !typed.root_node().has_error() {
+                (tree, grammar) = (typed, Grammar::Tsx);
+            }
+        }
+        let whole = self.part(&excerpt, &tree, grammar, exhaustive);
+        let mut lowering = Lowering::new(self.text, grammar.has_types());
+        lowering.add(&whole)?;
+        if tree.root_node().has_error() {
+            for lost in recover::lost_loads(&tree, excerpt.text(), &excerpt, lowering.module()) {
+                let excerpt = Excerpt::new(self.text, [lost]);
+                let tree = parse_tree(excerpt.text(), grammar)?;
+                lowering.add(&self.part(&excerpt, &tree, grammar, true))?;
+            }
+        }
+        Ok(lowering.finish(&self.code))
+    }
+
+    /// What is left without the statements that `wanted` does not touch. None where the file cannot be cut.
+    pub fn pieces(&self, wanted: &Wanted) -> Option<Vec<Span>> {
+        let is_plain = self.code == [Span::new(0, self.text.len())];
+        let outline = self.outline.get_or_init(|| is_plain.then(|| Outline::new(self.text, self.grammar)).flatten());
+        Some(outline.as_ref()?.keep(&wanted.places(self.text)))
+    }
+
+    /// Only these pieces. None where they do not parse cleanly, so that the cuts cannot be trusted.
+    pub fn parse_pieces(&self, pieces: &[Span]) -> Option<Result<Module, ParseError>> {
+        let excerpt = Excerpt::new(self.text, pieces.iter().copied());
+        let tree = match parse_tree(excerpt.text(), self.grammar) {
+            Ok(tree) if tree.root_node().has_error() => return None,
+            Ok(tree) => tree,
+            Err(error) => return Some(Err(error)),
+        };
+        let mut lowering = Lowering::new(self.text, self.grammar.has_types());
+        Some(lowering.add(&self.part(&excerpt, &tree, self.grammar, false)).map(|()| lowering.finish(&self.code)))
+    }
+
+    fn part<'t>(&self, excerpt: &'t Excerpt, tree: &'t Tree, grammar: Grammar, everywhere: bool) -> Part<'t> {
+        let text = excerpt.text();
+        let ranges = if everywhere { std::iter::once(0..text.len()).collect() } else { self.around_hits(text) };
+        Part { excerpt, text, tree, marks: forms::mark(tree, text, grammar, self.forms, &ranges) }
+    }
+
+    fn around_hits(&self, text: &str) -> Vec<Range<usize>> {
+        // Starting a query anew costs about as much as running it over this many bytes.
+        const WORTH_SKIPPING: usize = 256;
+        let mut hits: Vec<u32> = scan::loads(text).iter().map(|hit| hit.at).collect();
+        if self.forms == FormSet::LoadsAndSpawns {
+            hits.extend(scan::spawns(text));
+            hits.sort_unstable();
+        }
+        let mut ranges: Vec<Range<usize>> = Vec::new();
+        for at in hits.into_iter().map(|at| at as usize) {
+            match ranges.last_mut() {
+                Some(last) if at < last.end + WORTH_SKIPPING => last.end = at + 1,
+                _ => ranges.push(at..at + 1),
+            }
+        }
+        ranges
+    }
+}
+
+fn parse_tree(text: &str, grammar: Grammar) -> Result<Tree, ParseError> {
+    thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
+    if text.len() > limits::PARSE_BYTES {
+        return Err(ParseError::TooLarge);
+    }
+    let start = Instant::now();
+    let mut in_time =
+        |_: &_| if start.elapsed() < limits::PARSE_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    let tree = PARSER.with_borrow_mut(|parser| {
+        // This also drops what a cancelled parse left behind.
+        parser.set_language(&grammar.language()).expect("the grammars are built with this tree-sitter");
+        let options = ParseOptions::new().progress_callback(&mut in_time);
+        parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+    });
+    tree.ok_or(ParseError::TooSlow)
+}

@@ -1,0 +1,70 @@
+//! Finds the loads that the parser's error recovery swallowed, so that each can be parsed by itself.
+
+use tree_sitter::Tree;
+
+use super::excerpt::Excerpt;
+use super::scan::{self, HitKind, skip_trivia, word_at};
+use super::{ExprKind, Module};
+use crate::model::Span;
+
+/// No load statement or call is longer than this.
+const MAX_LOAD_BYTES: usize = 4096;
+
+/// The source spans of the scan's hits that the broken `tree` shows neither as a load, nor as text or a type.
+pub fn lost_loads(tree: &Tree, text: &str, excerpt: &Excerpt, module: &Module) -> Vec<Span> {
+    let is_form = |callee| matches!(module.kind(callee), ExprKind::Form(..));
+    let calls = module.calls.iter().filter(|call| is_form(call.callee)).map(|call| module[call.callee].span.end);
+    let mut known: Vec<u32> = calls.chain(module.imports.iter().map(|import| import.span.end)).collect();
+    known.sort_unstable();
+    let hits = scan::loads(text);
+    let loads = hits.iter().filter(|hit| matches!(hit.kind, HitKind::Literal(_) | HitKind::Computed));
+    let lost = loads.filter_map(|hit| {
+        let (span, known_by) = extent(text.as_bytes(), hit.at as usize)?;
+        let is_known = known.binary_search(&excerpt.source_span(known_by..known_by).end).is_ok();
+        (!is_known && !is_accounted_for(tree, hit.at as usize)).then(|| excerpt.source_span(span))
+    });
+    lost.collect()
+}
+
+/// The statement or call around a hit's keyword, and the offset at which a module that knows it would have it end.
+fn extent(bytes: &[u8], at: usize) -> Option<(std::ops::Range<usize>, usize)> {
+    let keyword = word_at(bytes, at);
+    let next = skip_trivia(bytes, at + keyword.len());
+    let rest = &bytes[next..bytes.len().min(next + MAX_LOAD_BYTES)];
+    if rest.first() == Some(&b'(') {
+        let mut depth = 0;
+        let length = rest.iter().position(|&byte| {
+            depth += i32::from(byte == b'(') - i32::from(byte == b')');
+            depth == 0
+        })?;
+        let before = bytes[..at].trim_ascii_end();
+        let is_method = before.ends_with(b".") && !before.ends_with(b"module.");
+        // The member after it tells a type from a load.
+        let end = next + length + 1;
+        let member = if bytes.get(end) == Some(&b'.') { 1 + word_at(bytes, end + 1).len() } else { 0 };
+        return (!is_method && !before.ends_with(b"typeof")).then_some((at..end + member, at + keyword.len()));
+    }
+    let (quote, string) = rest.split_first()?;
+    let end = next + 2 + string.iter().position(|byte| byte == quote)?;
+    let opens =
+        |&start: &usize| matches!(word_at(bytes, start), b"import" | b"export") && scan::is_word(bytes, start, 6);
+    Some(((at.saturating_sub(MAX_LOAD_BYTES)..=at).rev().find(opens)?..end, end))
+}
+
+/// Whether the hit lies in a comment, a string or a type, or in a statement without any error.
+fn is_accounted_for(tree: &Tree, at: usize) -> bool {
+    let mut cursor = tree.walk();
+    while cursor.goto_first_child_for_byte(at).is_some() {
+        let node = cursor.node();
+        let kind = node.kind();
+        let is_whole = !node.has_error();
+        let is_text = matches!(kind, "comment" | "string" | "regex" | "template_string" | "jsx_element");
+        // Recovery can find a statement in the middle of another, and then it starts no line.
+        let is_statement = matches!(kind, "import_statement" | "export_statement")
+            || (kind.ends_with("_declaration") && node.start_position().column == 0);
+        if is_whole && (is_text || is_statement || kind == "type_annotation") {
+            return true;
+        }
+    }
+    false
+}

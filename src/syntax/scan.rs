@@ -1,0 +1,201 @@
+//! The byte scan: every place where a load or a spawn can be. It may over-report, and must never under-report.
+//!
+//! It does not know comments or strings from code. Whatever it cannot read as a plain literal it calls computed.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use crate::model::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HitKind {
+    /// A load of a plain string, whose text has this span.
+    Literal(Span),
+    /// A load whose target needs the parser.
+    Computed,
+    /// A loader that is not called here, and may get another name.
+    Loader,
+    /// A mention that loads nothing, such as `require.resolve`.
+    Mention,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    /// The offset of the keyword.
+    pub at: u32,
+    pub kind: HitKind,
+}
+
+/// A file without any of these holds none of the spawn forms, nor a global spawner.
+const SPAWN_WORDS: [&str; 9] =
+    ["spawnSync", "execFile", "execSync", "$", "Worker", "Actual", "meta.glob", "Bun", "Deno"];
+
+static FINDERS: LazyLock<[Finder<'static>; 3]> = LazyLock::new(|| ["import", "from", "equire"].map(Finder::new));
+static SPAWN_FINDERS: LazyLock<[Finder<'static>; 9]> = LazyLock::new(|| SPAWN_WORDS.map(Finder::new));
+
+/// The places where a load can be, in order.
+pub fn loads(text: &str) -> Vec<Hit> {
+    let bytes = text.as_bytes();
+    let [import, from, require] = &*FINDERS;
+    let mut hits = Vec::new();
+    let mut add = |at: usize, kind: Option<HitKind>| hits.extend(kind.map(|kind| Hit { at: at as u32, kind }));
+    for at in import.find_iter(bytes).filter(|&at| is_word(bytes, at, 6)) {
+        let next = skip_trivia(bytes, at + 6);
+        add(at, if bytes.get(next) == Some(&b'(') { call(bytes, next) } else { specifier(bytes, next) });
+    }
+    for at in from.find_iter(bytes).filter(|&at| is_word(bytes, at, 4)) {
+        add(at, specifier(bytes, skip_trivia(bytes, at + 4)));
+    }
+    for at in require.find_iter(bytes) {
+        let (before, end) = (&bytes[..at], at + 6);
+        if before.ends_with(b"createR") || before.ends_with(b"__non_webpack_r") {
+            add(at, Some(HitKind::Loader));
+        } else if before.ends_with(b"r") && is_word(bytes, at - 1, 7) {
+            add(at - 1, require_use(bytes, at - 1, end));
+        }
+    }
+    hits.sort_unstable_by_key(|hit| hit.at);
+    hits
+}
+
+/// The places where a spawn form or a global spawner can be, in no order.
+pub fn spawns(text: &str) -> impl Iterator<Item = u32> {
+    let bytes = text.as_bytes();
+    let found =
+        SPAWN_FINDERS.iter().flat_map(move |finder| finder.find_iter(bytes).map(move |at| (finder.needle(), at)));
+    let can_spawn = move |&(word, at): &(&[u8], usize)| match word {
+        b"$" => {
+            let next = skip_trivia(bytes, at + 1);
+            let has_options = bytes.get(next) == Some(&b'(') && bytes.get(skip_trivia(bytes, next + 1)) == Some(&b'{');
+            is_word(bytes, at, 1) && (bytes.get(next) == Some(&b'`') || has_options)
+        }
+        b"Worker" | b"Bun" | b"Deno" => is_word(bytes, at, word.len()),
+        b"Actual" => bytes[..at].ends_with(b"import") || bytes[..at].ends_with(b"require"),
+        _ => true,
+    };
+    found.filter(can_spawn).map(|(_, at)| at as u32)
+}
+
+fn require_use(bytes: &[u8], start: usize, end: usize) -> Option<HitKind> {
+    let next = skip_trivia(bytes, end);
+    let before = &bytes[..start];
+    let word = word_at(bytes, next);
+    match bytes.get(next) {
+        Some(b'(') => call(bytes, next),
+        Some(b'.') if !matches!(word_at(bytes, skip_trivia(bytes, next + 1)), b"call" | b"apply" | b"bind") => {
+            Some(HitKind::Mention)
+        }
+        Some(b'"' | b'\'' | b'`') if next == end => {
+            before.split_last().filter(|(_, before)| before.ends_with(b"eval(")).map(|_| HitKind::Loader)
+        }
+        // Prose: in code, no other word follows on the same line.
+        _ if !matches!(word, b"" | b"as" | b"satisfies") && bytes[end..next].iter().all(|&b| b == b' ') => None,
+        _ if before.ends_with(b"typeof ") => Some(HitKind::Mention),
+        _ => Some(HitKind::Loader),
+    }
+}
+
+/// The call whose `(` is at `open`.
+fn call(bytes: &[u8], open: usize) -> Option<HitKind> {
+    let literal = plain_string(bytes, skip_trivia(bytes, open + 1))
+        .filter(|text| matches!(bytes.get(skip_trivia(bytes, text.end as usize + 1)), Some(b')' | b',')));
+    Some(literal.map_or(HitKind::Computed, HitKind::Literal))
+}
+
+/// The string of a static import, if one starts at `at`.
+fn specifier(bytes: &[u8], at: usize) -> Option<HitKind> {
+    let quote = *bytes.get(at).filter(|quote| matches!(quote, b'"' | b'\''))?;
+    if let Some(text) = plain_string(bytes, at) {
+        return Some(HitKind::Literal(text));
+    }
+    let stop = bytes[at + 1..].iter().find(|&&b| b == quote || matches!(b, b'\\' | b'\n' | b'\r'));
+    stop.filter(|&&b| b == b'\\').map(|_| HitKind::Computed)
+}
+
+/// The text of the string that starts at `at`, if it is on one line and has no escape or placeholder.
+fn plain_string(bytes: &[u8], at: usize) -> Option<Span> {
+    let quote = *bytes.get(at).filter(|quote| matches!(quote, b'"' | b'\'' | b'`'))?;
+    let stops = |&b: &u8| b == quote || matches!(b, b'\\' | b'\n' | b'\r') || (quote == b'`' && b == b'$');
+    let end = at + 1 + bytes[at + 1..].iter().position(stops)?;
+    (bytes[end] == quote).then(|| Span::new(at + 1, end))
+}
+
+/// The offset of the next byte that is neither space nor comment. Other scripts' spaces count as space.
+pub fn skip_trivia(bytes: &[u8], mut at: usize) -> usize {
+    loop {
+        at += match bytes.get(at..).unwrap_or_default() {
+            [b' ' | b'\t'..=b'\r', ..] => 1,
+            [b'/', b'/', rest @ ..] => 2 + line_length(rest),
+            [b'/', b'*', rest @ ..] => memchr::memmem::find(rest, b"*/").map_or(rest.len() + 2, |end| end + 4),
+            rest => match wide_space(rest) {
+                0 => return at,
+                width => width,
+            },
+        }
+    }
+}
+
+/// The bytes before the next line end, U+2028 and U+2029 included.
+pub fn line_length(bytes: &[u8]) -> usize {
+    let ends_line =
+        |&at: &usize| !matches!(bytes[at..], [0xE2, ..]) || matches!(bytes[at..], [_, 0x80, 0xA8 | 0xA9, ..]);
+    memchr::memchr3_iter(b'\n', b'\r', 0xE2, bytes).find(ends_line).unwrap_or(bytes.len())
+}
+
+/// The width of the non-ASCII space that `bytes` starts with, or 0.
+pub fn wide_space(bytes: &[u8]) -> usize {
+    match bytes {
+        [0xC2, 0xA0, ..] => 2,
+        [0xE2, 0x80, 0x80..=0x8B | 0xA8 | 0xA9 | 0xAF, ..]
+        | [0xE2, 0x81, 0x9F | 0xA0, ..]
+        | [0xE1, 0x9A, 0x80, ..]
+        | [0xE3, 0x80, 0x80, ..]
+        | [0xEF, 0xBB, 0xBF, ..] => 3,
+        _ => 0,
+    }
+}
+
+pub fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
+}
+
+/// Whether the `length` bytes at `at` are a whole word.
+pub fn is_word(bytes: &[u8], at: usize, length: usize) -> bool {
+    let joins = |byte: Option<&u8>| byte.is_some_and(|&byte| is_word_byte(byte));
+    !joins(bytes[..at].last()) && !joins(bytes.get(at + length))
+}
+
+pub fn word_at(bytes: &[u8], at: usize) -> &[u8] {
+    let rest = bytes.get(at..).unwrap_or_default();
+    &rest[..rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len())]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn kinds(text: &str) -> Vec<String> {
+        let show = |hit: &Hit| match hit.kind {
+            HitKind::Literal(span) => text[span.range()].to_owned(),
+            kind => format!("{kind:?}"),
+        };
+        loads(text).iter().map(show).collect()
+    }
+
+    #[test]
+    fn literals_are_read_through_comments() {
+        assert_eq!(kinds("import a from /* x */ 'a'; import \"b\"; require // y\n (`c`)"), ["a", "b", "c"]);
+    }
+
+    #[test]
+    fn whatever_is_not_a_plain_literal_needs_the_parser() {
+        assert_eq!(kinds(r"import('a' + b); require(`${c}`); import 'd\u0041'"), ["Computed"; 3]);
+        assert_eq!(kinds("r = require; createRequire(x); eval('require'); require.bind(x)"), ["Loader"; 4]);
+    }
+
+    #[test]
+    fn prose_and_longer_words_are_no_hits() {
+        assert!(kinds("// we require a name from the imports\nrequired(x); {'require': 1}").is_empty());
+    }
+}
