@@ -14,6 +14,7 @@ mod model;
 mod process;
 mod project;
 mod report;
+mod runner;
 mod shell;
 mod slot;
 mod syntax;

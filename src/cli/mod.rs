@@ -4,6 +4,7 @@ mod check;
 mod init;
 mod layout;
 mod list;
+mod run;
 mod slot;
 mod why;
 
@@ -70,6 +71,10 @@ enum Command {
     Init(init::Args),
     /// Check what a page really painted: alignment, gaps, clipping, overlap and target size
     Layout(Box<layout::Args>),
+    /// Run scripts as gates: each passes, fails or is not measured
+    Run(run::Args),
+    #[command(name = crate::runner::keeper::SUBCOMMAND, hide = true)]
+    Keep(crate::runner::keeper::Order),
 }
 
 /// Runs the `guardlint` command with this process's arguments.
@@ -85,6 +90,8 @@ pub fn guardlint_main() -> ExitCode {
         Command::Why(args) => why::run(&global, &args),
         Command::Init(args) => init::run(&global, &args),
         Command::Layout(args) => layout::run(&global, *args),
+        Command::Run(args) => run::run(&global, args),
+        Command::Keep(order) => return run::keep(&order),
     };
     result.unwrap_or_else(|error| usage_error(&error)).into()
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::model::UsageError;
+use crate::process::files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -43,7 +44,7 @@ impl Edit {
         let path = root.join(&self.path);
         let written = match self.action {
             Action::Created => create(&path, &self.text),
-            Action::Updated => replace(&path, &self.text),
+            Action::Updated => files::replace(&path, self.text.as_bytes()),
             Action::Unchanged | Action::Kept => Ok(()),
         };
         written.map_err(|error| {
@@ -75,14 +76,4 @@ fn create(path: &Path, text: &str) -> io::Result<()> {
     path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
     // Half a file would pass for one that someone changed.
     std::fs::File::create_new(path)?.write_all(text.as_bytes()).inspect_err(|_| drop(std::fs::remove_file(path)))
-}
-
-/// Atomically, through a symlink, and with the mode kept.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = dunce::canonicalize(path)?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(path.metadata()?.permissions())?;
-    file.persist(&path)?;
-    Ok(())
 }

@@ -25,3 +25,6 @@ pub const LAYOUT_DRIVER: &[(&str, &str)] = &[
     ("layout/page/targets.cjs", include_str!("layout/page/targets.cjs")),
     ("guard/core.cjs", GUARD_CORE),
 ];
+
+/// What `guardlint run` preloads into each gate. It looks for the guard's core at `../guard/core.cjs`.
+pub const TRIPWIRE: &str = include_str!("tripwire/tripwire.cjs");

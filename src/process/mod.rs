@@ -1,8 +1,9 @@
-//! Child processes, the system calls that they need, and the channel on which they report.
+//! Child processes, the system calls that they need, the channel on which they report, and atomic writes.
 
 #[cfg(unix)]
 pub mod descendants;
 pub mod events;
+pub mod files;
 #[cfg(unix)]
 pub mod sys;
 #[cfg(unix)]

@@ -4,5 +4,6 @@ pub mod diagnostics;
 pub mod init;
 pub mod layout;
 pub mod output;
+pub mod run;
 pub mod scripts;
 pub mod slot;

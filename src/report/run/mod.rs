@@ -1,0 +1,89 @@
+//! A run of gates, in each of its formats.
+
+pub mod github;
+pub mod hand_over;
+pub mod junit;
+pub mod progress;
+pub mod qa;
+pub mod routing;
+pub mod text;
+
+use super::output;
+use crate::model::Outcome;
+use crate::runner::{GateResult, Run};
+
+fn symbol(outcome: Outcome) -> char {
+    match outcome {
+        Outcome::Pass => '✓',
+        Outcome::Fail => '✗',
+        Outcome::NotMeasured => '⊘',
+    }
+}
+
+fn word(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Pass => "pass",
+        Outcome::Fail => "fail",
+        Outcome::NotMeasured => "not measured",
+    }
+}
+
+fn counts(run: &Run) -> String {
+    let [passed, failed, unmeasured] = [Outcome::Pass, Outcome::Fail, Outcome::NotMeasured].map(|o| run.count(o));
+    format!("{passed} passed, {failed} failed, {unmeasured} not measured")
+}
+
+fn duration(ms: u64) -> String {
+    match ms {
+        0..1000 => format!("{ms} ms"),
+        1000..60_000 => format!("{}.{} s", ms / 1000, ms % 1000 / 100),
+        _ => format!("{} min {} s", ms / 60_000, ms % 60_000 / 1000),
+    }
+}
+
+/// The reason, and what else a reader should know of the result.
+fn remarks(gate: &GateResult) -> String {
+    let notes = [
+        (gate.attempts > 1).then(|| format!("{} attempts", gate.attempts)),
+        (gate.optional && gate.outcome == Outcome::NotMeasured).then(|| "optional".to_owned()),
+        gate.resumed.then(|| "resumed".to_owned()),
+    ];
+    let notes: Vec<String> = notes.into_iter().flatten().collect();
+    let notes = (!notes.is_empty()).then(|| format!("({})", notes.join(", ")));
+    gate.reason.iter().chain(&notes).map(String::as_str).collect::<Vec<_>>().join(" ")
+}
+
+/// One line of a gate's output, without colour or anything else that drives a terminal.
+fn plain_line(line: &str) -> String {
+    let pieces =
+        line.trim_end_matches(['\n', '\r']).split('\r').map(|piece| anstream::adapter::strip_str(piece).to_string());
+    let shown = pieces.filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join(" ");
+    shown.split('\t').map(output::escape).collect::<Vec<_>>().join("\t")
+}
+
+/// The output of every attempt, as far as a report stores it.
+fn plain_output(gate: &GateResult) -> String {
+    let mut text = String::new();
+    for (number, attempt) in (1..).zip(&gate.runs) {
+        if gate.runs.len() > 1 {
+            text += &format!("--- attempt {number}\n");
+        }
+        text.extend(attempt.output.excerpt().trim_matches('\n').lines().map(|line| plain_line(line) + "\n"));
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_keeps_its_words_and_loses_its_controls() {
+        assert_eq!(plain_line("\x1b[31ma\x1b[0m\tb\x07\rc\u{202E}\r\n"), "a\tb c\\u{202e}");
+    }
+
+    #[test]
+    fn times_are_in_the_unit_that_fits() {
+        assert_eq!([999, 59_999, 61_000].map(duration), ["999 ms", "59.9 s", "1 min 1 s"]);
+    }
+}

@@ -1,0 +1,75 @@
+//! What a run is doing now, on stderr: one live line on a terminal, and plain lines anywhere else.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{duration, word};
+use crate::report::output::{self, escape};
+use crate::runner::{Phase, Progress};
+
+pub struct ProgressView {
+    /// Hidden unless stderr is a terminal. It keeps the count either way.
+    bar: ProgressBar,
+    active: Vec<(String, Phase)>,
+}
+
+impl ProgressView {
+    pub fn new() -> Self {
+        let style = ProgressStyle::with_template("{spinner} [{pos}/{len}] {elapsed} {wide_msg}");
+        Self { bar: ProgressBar::new(0).with_style(style.expect("the template is valid")), active: Vec::new() }
+    }
+
+    pub fn show(&mut self, progress: Progress) {
+        match progress {
+            Progress::Planned { gates, stale } => {
+                if stale > 0 {
+                    output::eprint(&format!("The work tree has changed, so {stale} stale result(s) are run again.\n"));
+                }
+                self.bar.set_length(gates as u64);
+                if !self.bar.is_hidden() {
+                    self.bar.enable_steady_tick(Duration::from_millis(100));
+                }
+            }
+            Progress::Entered { id, phase } => {
+                self.plain_line(id, &describe(phase));
+                self.active.retain(|(active, _)| active != id);
+                self.active.push((id.to_owned(), phase));
+            }
+            Progress::Finished(gate) => {
+                self.bar.inc(1);
+                let time = if gate.attempts > 0 { format!(" ({})", duration(gate.ms)) } else { String::new() };
+                self.plain_line(&gate.id, &format!("{}{time}", word(gate.outcome)));
+                self.active.retain(|(active, _)| *active != gate.id);
+            }
+        }
+        let shown = self.active.iter().map(|(id, phase)| match phase {
+            Phase::Attempt(1) => escape(id).into_owned(),
+            _ => format!("{} ({})", escape(id), describe(*phase)),
+        });
+        self.bar.set_message(shown.collect::<Vec<_>>().join(", "));
+    }
+
+    fn plain_line(&self, id: &str, what: &str) {
+        if self.bar.is_hidden() {
+            let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
+            output::eprint(&format!("[{done}/{all}] {}: {what}\n", escape(id)));
+        }
+    }
+}
+
+impl Drop for ProgressView {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+fn describe(phase: Phase) -> String {
+    match phase {
+        Phase::WaitingForServer => "waiting for its server".into(),
+        Phase::WaitingForSlot => "waiting for a slot".into(),
+        Phase::Tripped => "reached for a browser".into(),
+        Phase::Attempt(1) => "started".into(),
+        Phase::Attempt(number) => format!("attempt {number}"),
+    }
+}

@@ -1,0 +1,98 @@
+//! The view for people. It ends with the verdict, on a line of its own.
+
+use std::io::{BufRead, BufReader, Read};
+
+use anstyle::{AnsiColor, Style};
+
+use super::{counts, duration, plain_line, remarks, symbol};
+use crate::config::FILE_NAME;
+use crate::model::Outcome;
+use crate::report::output::escape;
+use crate::runner::{Cause, GateResult, Run, Verdict};
+
+/// Ids longer than this do not widen their column.
+const ID_COLUMN: usize = 40;
+/// Output is passed on in pieces of about this size, and a longer line is broken.
+const PIECE: usize = 64 * 1024;
+
+pub struct TextView<'a> {
+    pub colour: bool,
+    /// The command that finishes the run on the browser seat.
+    pub hand_over: Option<&'a str>,
+    pub write: &'a dyn Fn(&str),
+}
+
+impl TextView<'_> {
+    pub fn print(&self, run: &Run) {
+        let width = run.gates.iter().map(|gate| escape(&gate.id).chars().count()).filter(|&w| w <= ID_COLUMN).max();
+        (self.write)(&run.gates.iter().map(|gate| self.gate_line(gate, width.unwrap_or(0))).collect::<String>());
+        run.gates.iter().filter(|gate| shows_output(gate)).for_each(|gate| self.print_output(gate));
+
+        let mut end: String = run.gates.iter().filter_map(correction).collect();
+        end += &format!("\n{}\n", counts(run));
+        if let Some(command) = self.hand_over {
+            end += &format!("Hand this to the browser seat:\n  {}\n", escape(command));
+        }
+        let outcome = match run.verdict {
+            Verdict::Complete => Outcome::Pass,
+            Verdict::Failed => Outcome::Fail,
+            Verdict::Blocked => Outcome::NotMeasured,
+        };
+        let style = self.style(outcome);
+        (self.write)(&format!("{end}{style}{}{style:#}\n", run.verdict));
+    }
+
+    fn gate_line(&self, gate: &GateResult, width: usize) -> String {
+        let (style, mark, id) = (self.style(gate.outcome), symbol(gate.outcome), escape(&gate.id));
+        let time = if gate.attempts == 0 { "-".to_owned() } else { duration(gate.ms) };
+        format!("{style}{mark}{style:#} {id:width$}  {time:>7}  {}", escape(&remarks(gate))).trim_end().to_owned()
+            + "\n"
+    }
+
+    /// The bar before each line keeps a gate's words from being read as ours, by a person or by an outer run.
+    fn print_output(&self, gate: &GateResult) {
+        let style = self.style(gate.outcome);
+        for (number, attempt) in (1..).zip(&gate.runs) {
+            let which = if gate.runs.len() > 1 { format!(", attempt {number}") } else { String::new() };
+            let mut text = format!("\n{style}┌ {}{which}{style:#}\n", escape(&gate.id));
+            let (mut reader, mut line, mut begun) = (BufReader::new(attempt.output.reader()), Vec::new(), false);
+            while reader.by_ref().take(PIECE as u64).read_until(b'\n', &mut line).is_ok_and(|count| count > 0) {
+                let plain = plain_line(&String::from_utf8_lossy(&line));
+                line.clear();
+                begun |= !plain.is_empty();
+                if begun {
+                    text.extend([if plain.is_empty() { "│" } else { "│ " }, &plain, "\n"]);
+                }
+                if text.len() >= PIECE {
+                    (self.write)(&std::mem::take(&mut text));
+                }
+            }
+            (self.write)(&format!("{text}└ {}\n", escape(attempt.reason.as_deref().unwrap_or("pass"))));
+        }
+    }
+
+    fn style(&self, outcome: Outcome) -> Style {
+        let colour = match outcome {
+            Outcome::Pass => AnsiColor::Green,
+            Outcome::Fail => AnsiColor::Red,
+            Outcome::NotMeasured => AnsiColor::Yellow,
+        };
+        if self.colour { colour.on_default().bold() } else { Style::new() }
+    }
+}
+
+/// Failures, and the endings that only the output can explain.
+fn shows_output(gate: &GateResult) -> bool {
+    gate.outcome == Outcome::Fail || matches!(gate.cause, Some(Cause::Stalled | Cause::Timeout | Cause::CouldNotLook))
+}
+
+fn correction(gate: &GateResult) -> Option<String> {
+    let correction = gate.correction.as_ref()?;
+    let lines: String = correction.config.lines().map(|line| format!("  {}\n", escape(line))).collect();
+    Some(format!(
+        "\nThe tripwire corrected the detector: {} was classed {}, but reached for a browser.\n\
+         To start it in a slot from now on, set these keys in {FILE_NAME}:\n{lines}",
+        escape(&gate.id),
+        correction.detected,
+    ))
+}

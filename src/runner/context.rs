@@ -1,0 +1,93 @@
+//! What the gates of one run share, and the reasons for which no further gate may start.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use super::results::{Cause, Unmeasured};
+use super::schedule::{Lane, STALLS_IN_A_ROW};
+use super::tripwire::Tripwire;
+use super::{Interrupt, Options, Repo};
+use crate::slot;
+
+/// The part of `--budget` within which browser gates start. The rest is for those that are running, and the report.
+const BUDGET_PERCENT: u32 = 85;
+
+/// How this run's browser gates come by a browser.
+pub enum Access {
+    Queue,
+    /// The run is inside a slot already, so they take turns at that one.
+    Inherited,
+    Denied(Unmeasured),
+}
+
+impl Access {
+    fn of(repo: &Repo, options: &Options) -> Self {
+        if options.headless {
+            Self::Denied(Cause::HeadlessRun.because("--headless starts no browser"))
+        } else if slot::is_inside(repo.config) {
+            Self::Inherited
+        } else if let Some(variable) = slot::missing_seat(repo.config) {
+            Self::Denied(Cause::NoSeat.because(format_args!("{variable} is not 1")))
+        } else if slot::is_withheld() {
+            Self::Denied(Cause::NoSlot.because("the run that started this one gave it none"))
+        } else {
+            Self::Queue
+        }
+    }
+}
+
+pub struct Context<'a> {
+    pub repo: &'a Repo<'a>,
+    pub options: &'a Options,
+    pub access: Access,
+    pub tripwire: Result<Tripwire, Unmeasured>,
+    interrupt: &'a Interrupt,
+    stalled: AtomicBool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(repo: &'a Repo, options: &'a Options, interrupt: &'a Interrupt) -> Self {
+        let tripwire = Tripwire::install()
+            .map_err(|error| Cause::CannotStart.because(format_args!("{error}; set TMPDIR to a folder with room")));
+        Self { repo, options, access: Access::of(repo, options), tripwire, interrupt, stalled: AtomicBool::new(false) }
+    }
+
+    pub fn note_stalled(&self) {
+        self.stalled.store(true, Ordering::SeqCst);
+    }
+
+    pub fn interruption(&self) -> Option<Unmeasured> {
+        self.interrupt.happened().then(|| Cause::Interrupted.because("the run was stopped before this gate finished"))
+    }
+
+    pub fn reason_not_to_start(&self, lane: Lane) -> Option<Unmeasured> {
+        let Options { started, budget, .. } = self.options;
+        let spent = budget.filter(|&budget| is_spent(budget, started.elapsed()));
+        self.interruption().or_else(|| match (&self.access, spent) {
+            _ if lane == Lane::Headless => None,
+            (Access::Denied(why), _) => Some(why.clone()),
+            _ if self.stalled.load(Ordering::SeqCst) => Some(
+                Cause::RepeatedStalls.because(format_args!("it never started for {STALLS_IN_A_ROW} gates in a row")),
+            ),
+            (_, Some(budget)) => {
+                Some(Cause::Budget.because(format_args!("{BUDGET_PERCENT}% of {} s is gone", budget.as_secs_f64())))
+            }
+            _ => None,
+        })
+    }
+}
+
+fn is_spent(budget: Duration, elapsed: Duration) -> bool {
+    elapsed >= budget / 100 * BUDGET_PERCENT
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_budget_is_spent_at_85_percent() {
+        let spent_after = |ms| is_spent(Duration::from_secs(100), Duration::from_millis(ms));
+        assert_eq!([spent_after(84_999), spent_after(85_000)], [false, true]);
+    }
+}

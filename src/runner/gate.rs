@@ -1,0 +1,141 @@
+//! One gate from start to result: what must hold before it runs, and when it is tried again.
+
+use super::attempt::{Finished, Launch};
+use super::context::Context;
+use super::inputs::Inputs;
+use super::outcome::judge;
+use super::results::{Attempt, Cause, Correction, Ending, GateResult, Unmeasured};
+use super::schedule::{BrowserHealth, Lane};
+use super::server::{Server, ServerPool};
+use super::{Phase, Repo};
+use crate::config::Gate;
+use crate::model::{Needs, ScriptVerdict, UsageError};
+
+const MOST_ATTEMPTS: usize = 3;
+
+pub struct Job<'a> {
+    script: &'a ScriptVerdict,
+    pub settings: Gate,
+    server: Option<Server>,
+    /// Set once the gate has shown that it needs a browser.
+    correction: Option<Correction>,
+    inputs_state: Option<String>,
+    runs: Vec<Attempt>,
+}
+
+pub enum Step<'a> {
+    Done(Box<GateResult>),
+    /// The tripwire stopped it, and it goes to the browser lane.
+    NeedsSlot(Box<Job<'a>>),
+}
+
+impl<'a> Job<'a> {
+    pub fn new(repo: &Repo, script: &'a ScriptVerdict, servers: &mut ServerPool) -> Result<Self, UsageError> {
+        let settings = repo.config.gates.get(&script.id).cloned().unwrap_or_default();
+        let server = settings.server.as_ref().map(|server| {
+            servers.server(server, &repo.root.join(&script.dir)).ok_or_else(|| {
+                repo.config
+                    .error_at(&["gates", &script.id, "server", "url"], format_args!("`{}` is not a URL", server.url))
+                    .with_help("write it in full, as in \"http://127.0.0.1:4173\"")
+            })
+        });
+        Ok(Self {
+            script,
+            server: server.transpose()?,
+            settings,
+            correction: None,
+            inputs_state: None,
+            runs: Vec::new(),
+        })
+    }
+
+    pub fn id(&self) -> &'a str {
+        &self.script.id
+    }
+
+    pub fn lane(&self) -> Lane {
+        if self.needs() == Needs::Browser { Lane::Browser } else { Lane::Headless }
+    }
+
+    fn needs(&self) -> Needs {
+        if self.correction.is_some() { Needs::Browser } else { self.script.class.needs }
+    }
+
+    /// A gate that an earlier run saw reach for a browser need not trip again.
+    pub fn learn_from(&mut self, earlier: &GateResult) {
+        if earlier.needs == Needs::Browser {
+            self.note_browser();
+        }
+    }
+
+    fn note_browser(&mut self) {
+        if self.needs() != Needs::Browser {
+            self.correction = Some(Correction::new(self.id(), self.needs()));
+        }
+    }
+
+    pub fn run(mut self, context: &Context, enter: &dyn Fn(Phase)) -> (Step<'a>, BrowserHealth) {
+        let lane = self.lane();
+        let measured = self.measure(context, lane, enter);
+        let health = match &measured {
+            Ok(ending) if ending.cause() == Some(Cause::Stalled) => BrowserHealth::Stalled,
+            Ok(_) if lane == Lane::Browser => BrowserHealth::Worked,
+            _ => BrowserHealth::NotTried,
+        };
+        let mut ending = measured.unwrap_or_else(Ending::NotMeasured);
+        if let Ending::NotMeasured(Unmeasured { cause: Cause::Refused, detail }) = &mut ending {
+            match lane {
+                Lane::Headless if self.may_run_again() => return (Step::NeedsSlot(Box::new(self)), health),
+                Lane::Headless if !self.settings.rerun => *detail += ", and rerun = false forbids a second run",
+                Lane::Headless => {}
+                Lane::Browser => *detail += "; the gate had one, so something in it dropped the slot variable",
+            }
+        }
+        (Step::Done(Box::new(self.into_result(&ending))), health)
+    }
+
+    /// An error is a reason for which the script was not started, or not started again.
+    fn measure(&mut self, context: &Context, lane: Lane, enter: &dyn Fn(Phase)) -> Result<Ending, Unmeasured> {
+        let reason_not_to_start = || context.reason_not_to_start(lane);
+        reason_not_to_start().map_or(Ok(()), Err)?;
+        if let Some(inputs) = Inputs::find(context.repo.root, &self.settings, &context.options.own_files) {
+            inputs.problem().map_or(Ok(()), Err)?;
+            self.inputs_state = context.options.resumable.then(|| inputs.digest(context.repo.root));
+        }
+        let start_server = |server: &Server| {
+            enter(Phase::WaitingForServer);
+            server.start(reason_not_to_start)
+        };
+        let _lease = self.server.as_ref().map(start_server).transpose()?;
+        reason_not_to_start().map_or(Ok(()), Err)?;
+        loop {
+            let launch = Launch { context, script: self.script, lane, number: self.runs.len() + 1, enter };
+            let ending = self.record(launch.run()?);
+            if ending.cause() != Some(Cause::Stalled) || !self.may_run_again() || reason_not_to_start().is_some() {
+                return Ok(ending);
+            }
+        }
+    }
+
+    fn record(&mut self, Finished { observed, output, time }: Finished) -> Ending {
+        if observed.signals.reached_for_a_browser() {
+            self.note_browser();
+        }
+        let ending = judge(&observed);
+        // Nobody reads the output of a plain pass, and a run may have thousands of them.
+        let output = if ending == Ending::Pass && self.runs.is_empty() { Default::default() } else { output };
+        let (outcome, reason, ms) = (ending.outcome(), ending.reason(), time.as_millis() as u64);
+        self.runs.push(Attempt { outcome, reason, exit: observed.end.ok(), ms, output });
+        ending
+    }
+
+    fn may_run_again(&self) -> bool {
+        self.settings.rerun && self.runs.len() < MOST_ATTEMPTS
+    }
+
+    pub fn into_result(self, ending: &Ending) -> GateResult {
+        let result = GateResult::new(self.id(), self.needs(), ending, self.runs);
+        let Self { settings, correction, inputs_state, .. } = self;
+        GateResult { optional: settings.optional, correction, inputs_state, ..result }
+    }
+}

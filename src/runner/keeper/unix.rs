@@ -1,0 +1,72 @@
+//! The keeper on Unix, which also finds the processes that left their group or lost their parent.
+
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use super::Order;
+use crate::model::Exit;
+use crate::process::descendants::Descendants;
+use crate::process::sys::{self, Pid, Signal, signals};
+
+/// Time for what a command left behind to end by itself, as a `tee` does.
+const LAST_WORDS: Duration = Duration::from_millis(250);
+/// Time from TERM until KILL.
+const GRACE: Duration = Duration::from_secs(3);
+const LOOK_EVERY: Duration = Duration::from_millis(250);
+
+/// Runs the command, and gives the code to exit with: its own, or 75 if it was stopped.
+pub fn keep(order: &Order) -> io::Result<u8> {
+    // Ctrl-C is for the runner alone, and a gate that asks the terminal a question must fail rather than hang.
+    sys::leave_session();
+    let (sender, mut signals) = signals::channel()?;
+    signals::restore_default(Signal::CHILD);
+    sender.relay([Signal::CHILD, Signal::TERM, Signal::INT, Signal::HUP]);
+    let mark = format!("GUARDLINT_KEEPER_{}", std::process::id());
+    let mut family = Descendants::track(format!("{mark}=1").into());
+    // In a group of its own, a script's `kill 0` misses the keeper.
+    let mut command = Command::new(&order.program);
+    command.args(&order.args).env(mark, "1").stdin(Stdio::null()).process_group(0);
+    family.set_command(Pid::from_child(&command.spawn()?));
+
+    let mut lifeline = io::stdin();
+    rustix::io::ioctl_fionbio(&lifeline, true)?;
+    let status = loop {
+        let status = family.command_status();
+        let lingers = order.linger && status.is_some_and(|status| status.success()) && family.any_left();
+        let told_to_stop = signals.take().is_none_or(|taken| taken.iter().any(|&signal| signal != Signal::CHILD));
+        if status.is_some() && !lingers {
+            wait_until_gone(&mut family, LAST_WORDS);
+            break status;
+        }
+        if told_to_stop || lifeline.read(&mut [0]).is_ok() {
+            break None;
+        }
+        if family.needs_polling() {
+            family.look();
+        }
+        // A child may have ended just before the signals were taken.
+        if family.command_status() == status {
+            sys::wait_for_any([lifeline.as_fd(), signals.as_fd()], LOOK_EVERY);
+        }
+    };
+    if family.any_left() {
+        family.terminate();
+        wait_until_gone(&mut family, GRACE);
+        family.kill();
+    }
+    Ok(status.map_or(Exit::NotMeasured as u8, shell_code))
+}
+
+fn wait_until_gone(family: &mut Descendants, limit: Duration) {
+    let started = Instant::now();
+    while family.any_left() && started.elapsed() < limit {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+fn shell_code(status: ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).map_or(u8::MAX, |code| code as u8)
+}

@@ -1,0 +1,282 @@
+//! What a run found. These types are also the stored report, so a field may be added but never changed.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::capture::Output;
+use super::shard::Shard;
+use crate::model::{Exit, Needs, Outcome};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Verdict {
+    Complete,
+    Failed,
+    Blocked,
+}
+
+impl Verdict {
+    pub fn of<'a>(gates: impl IntoIterator<Item = &'a GateResult>) -> Self {
+        gates.into_iter().fold(Self::Complete, |verdict, gate| match verdict {
+            _ if gate.outcome == Outcome::Fail => Self::Failed,
+            Self::Complete if gate.blocks() => Self::Blocked,
+            unchanged => unchanged,
+        })
+    }
+}
+
+impl From<Verdict> for Exit {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Complete => Self::Pass,
+            Verdict::Failed => Self::Fail,
+            Verdict::Blocked => Self::NotMeasured,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Complete => "COMPLETE",
+            Self::Failed => "FAILED",
+            Self::Blocked => "BLOCKED",
+        })
+    }
+}
+
+/// Why a gate was not measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    Skipped,
+    CouldNotLook,
+    Timeout,
+    HeadlessRun,
+    NoSeat,
+    NoSlot,
+    MissingInputs,
+    StaleInputs,
+    NoServer,
+    Stalled,
+    Refused,
+    CannotStart,
+    Budget,
+    RepeatedStalls,
+    Interrupted,
+    NoShard,
+    NotSelected,
+}
+
+impl Cause {
+    /// A few words that hold none of the user's text.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Skipped => "skipped",
+            Self::CouldNotLook => "could not look",
+            Self::Timeout => "timed out",
+            Self::HeadlessRun => "headless run",
+            Self::NoSeat => "no seat",
+            Self::NoSlot => "no slot",
+            Self::MissingInputs => "missing inputs",
+            Self::StaleInputs => "stale inputs",
+            Self::NoServer => "no server",
+            Self::Stalled => "browser never started",
+            Self::Refused => "refused a browser",
+            Self::CannotStart => "cannot start",
+            Self::Budget => "budget spent",
+            Self::RepeatedStalls => "browser stalled",
+            Self::Interrupted => "interrupted",
+            Self::NoShard => "no shard reported it",
+            Self::NotSelected => "left out",
+        }
+    }
+
+    pub fn because(self, detail: impl fmt::Display) -> Unmeasured {
+        Unmeasured { cause: self, detail: detail.to_string() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unmeasured {
+    pub cause: Cause,
+    pub detail: String,
+}
+
+/// How an attempt, or a whole gate, ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Pass,
+    /// With its reason.
+    Fail(String),
+    NotMeasured(Unmeasured),
+}
+
+impl Ending {
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::Pass => Outcome::Pass,
+            Self::Fail(_) => Outcome::Fail,
+            Self::NotMeasured(_) => Outcome::NotMeasured,
+        }
+    }
+
+    pub fn cause(&self) -> Option<Cause> {
+        if let Self::NotMeasured(why) = self { Some(why.cause) } else { None }
+    }
+
+    pub fn reason(&self) -> Option<String> {
+        match self {
+            Self::Pass => None,
+            Self::Fail(reason) => Some(reason.clone()),
+            Self::NotMeasured(why) => Some(format!("{}: {}", why.cause.label(), why.detail)),
+        }
+    }
+}
+
+impl From<Unmeasured> for Ending {
+    fn from(why: Unmeasured) -> Self {
+        Self::NotMeasured(why)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub verdict: Verdict,
+    pub gates: Vec<GateResult>,
+    /// The lists of ids, globs and groups that were asked for: this run's, and those of the reports that it resumed.
+    #[serde(default)]
+    pub selections: BTreeSet<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// A digest of the work tree as the run found it.
+    #[serde(default)]
+    pub state: Option<String>,
+    /// The reports and the QA document, which the digest leaves out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub state_excludes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub qa_doc: Option<String>,
+}
+
+impl Run {
+    pub fn count(&self, outcome: Outcome) -> usize {
+        self.gates.iter().filter(|gate| gate.outcome == outcome).count()
+    }
+
+    /// The browser gates, and all the others.
+    pub fn browser_and_headless(&self) -> (Vec<&GateResult>, Vec<&GateResult>) {
+        self.gates.iter().partition(|gate| gate.needs == Needs::Browser)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GateResult {
+    pub id: String,
+    pub needs: Needs,
+    pub outcome: Outcome,
+    pub reason: Option<String>,
+    pub exit: Option<i32>,
+    /// How many times the script was started.
+    #[serde(default)]
+    pub attempts: usize,
+    #[serde(default)]
+    pub ms: u64,
+    /// Not read back, so that a later release can add causes.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    #[serde(default)]
+    pub optional: bool,
+    /// Taken from an earlier report, and not run again.
+    #[serde(default)]
+    pub resumed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correction: Option<Correction>,
+    /// A digest of the files that `inputs` and `made-from` matched.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inputs_state: Option<String>,
+    #[serde(default)]
+    pub runs: Vec<Attempt>,
+}
+
+impl GateResult {
+    pub fn new(id: &str, needs: Needs, ending: &Ending, runs: Vec<Attempt>) -> Self {
+        Self {
+            id: id.to_owned(),
+            needs,
+            outcome: ending.outcome(),
+            reason: ending.reason(),
+            exit: runs.last().and_then(|attempt| attempt.exit),
+            attempts: runs.len(),
+            ms: runs.iter().map(|attempt| attempt.ms).sum(),
+            cause: ending.cause(),
+            optional: false,
+            resumed: false,
+            correction: None,
+            inputs_state: None,
+            runs,
+        }
+    }
+
+    /// Whether it is required and was not measured.
+    pub fn blocks(&self) -> bool {
+        self.outcome == Outcome::NotMeasured && !self.optional
+    }
+}
+
+/// One start of a script.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attempt {
+    pub outcome: Outcome,
+    pub reason: Option<String>,
+    /// `None` when the runner stopped it.
+    pub exit: Option<i32>,
+    pub ms: u64,
+    pub output: Output,
+}
+
+/// The gate reached for a browser, though it was not classed as needing one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Correction {
+    pub detected: Needs,
+    /// The lines of guardlint.toml that settle it.
+    pub config: String,
+}
+
+impl Correction {
+    pub fn new(id: &str, detected: Needs) -> Self {
+        // A JSON string is a TOML string too.
+        let key = serde_json::Value::from(id);
+        let config = format!("[gates.{key}]\nneeds = \"browser\"\nreason = \"it starts a browser when it runs\"");
+        Self { detected, config }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Config;
+
+    #[test]
+    fn a_failure_outranks_a_block_in_any_order_and_optional_excuses_only_a_block() {
+        let gate = |ending: Ending, optional| GateResult {
+            optional,
+            ..GateResult::new("a", Needs::Headless, &ending, Vec::new())
+        };
+        let unmeasured = |optional| gate(Cause::NoSeat.because("").into(), optional);
+        let (pass, fail) = (gate(Ending::Pass, false), gate(Ending::Fail("exit 1".into()), true));
+        assert_eq!(Verdict::of([&pass, &unmeasured(true)]), Verdict::Complete);
+        assert_eq!(Verdict::of([&unmeasured(false), &pass]), Verdict::Blocked);
+        assert_eq!(Verdict::of([&unmeasured(false), &fail]), Verdict::Failed);
+        assert_eq!(Verdict::of([&fail, &unmeasured(false)]), Verdict::Failed);
+    }
+
+    #[test]
+    fn a_correction_is_valid_config_whatever_the_id() {
+        let id = "web#a \"b\"\\\n.c";
+        let config = Config::parse(&Correction::new(id, Needs::Unknown).config).unwrap();
+        assert_eq!(config.gates[id].needs, Some(Needs::Browser));
+    }
+}

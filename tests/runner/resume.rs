@@ -1,0 +1,170 @@
+//! Reports, the QA document, `--resume` and shards.
+
+use super::*;
+
+fn logging(ids: &[&str], config: &str) -> Repo {
+    let lines: Vec<String> = ids.iter().map(|id| format!("echo {id} >> ../log; test ! -e ../{id}-fails")).collect();
+    repo(&ids.iter().copied().zip(lines.iter().map(String::as_str)).collect::<Vec<_>>(), config)
+}
+
+#[test]
+fn the_browser_seat_finishes_a_headless_run_with_the_command_that_it_was_handed() {
+    let repo = repo(&[("lint", "echo lint >> ../log"), ("render", "node render.mjs")], "seat-variable = 'SEAT'");
+    repo.write("render.mjs", render_script(true)).write("my reports/qa.md", "# Ticket 7\n\nRead this first.\n");
+    let files = ["--report", "my reports/run.json", "--qa-doc", "./my reports/qa.md"];
+    let ran = repo.runner("*").args(files).ran().exits(75);
+    let blocked = repo.read("my reports/qa.md");
+    assert!(blocked.contains("## Browser-Level Smoke\nStatus: BLOCKED\n"), "{blocked}");
+    repo.write("my reports/qa.md", blocked.replace("Status: BLOCKED\n", "Status: BLOCKED\nAsked at noon.\n"));
+
+    let command = ran.stdout.lines().skip_while(|line| !line.starts_with("Hand this")).nth(1).unwrap();
+    let seat = repo.command("sh").args(["-c", command]).env("SEAT", "1").env("CHROMIUM", support::chromium()).ran();
+    seat.exits(0).stdout_has("2 passed, 0 failed, 0 not measured\nCOMPLETE\n");
+    assert_eq!(repo.log(), ["lint"]);
+    let done = repo.read("my reports/qa.md");
+    for part in ["Read this first.", "Asked at noon.", "✓ lint: pass", "## Browser-Level Smoke\nStatus: COMPLETE\n"] {
+        assert_eq!(done.matches(part).count(), 1, "{part} in {done}");
+    }
+    assert!(!done.contains("BLOCKED") && !done.contains("Hand this"), "{done}");
+}
+
+#[test]
+fn a_failure_is_carried_over_whatever_is_selected_and_the_document_is_remembered() {
+    let repo = logging(&["browser", "lint"], "");
+    repo.write("../lint-fails", "").report("* --headless --report run.json --qa-doc qa.md", 1);
+    let merged = repo.report("browser --resume run.json", 1);
+    assert_gates(&merged, &["browser pass 1", "lint fail 1"]);
+    assert_eq!(repo.log(), ["lint", "browser"]);
+    assert!(repo.read("qa.md").contains("## Browser-Level Smoke\nStatus: COMPLETE\n"));
+}
+
+#[test]
+fn named_scripts_narrow_what_runs_but_not_the_verdict() {
+    let repo = logging(&["b1", "b2", "lint"], "");
+    repo.report("b1 b2 lint --headless --report run.json", 75);
+    assert_gates(&repo.report("b1 --resume run.json", 75), &["b1 pass 1", "b2 not-selected 0", "lint pass 1"]);
+
+    repo.write("package.json", repo.read("package.json").replace("lint", "style"));
+    repo.runner("--resume run.json").ran().exits(2).stderr_has("`lint` matches no script");
+    assert_gates(&repo.report("style --resume run.json", 0), &["style pass 1"]);
+}
+
+#[test]
+fn any_change_to_the_work_tree_makes_results_stale_with_or_without_git() {
+    for git in [true, false] {
+        let repo = logging(&["lint"], "");
+        repo.write(".gitignore", "*.tmp\n").write("src/a.js", "1").write("tracked.tmp", "1");
+        repo.sh(if git { "git init -q && git add -f src tracked.tmp" } else { "rm -r .git" }).exits(0);
+        repo.sh("guardlint run lint --format json > run.json").exits(0);
+        for (change, is_stale) in [
+            ("touch src/a.js; echo 2 > ignored.tmp", false),
+            ("echo 2 > tracked.tmp", git),
+            ("echo 2 > src/a.js", true),
+            ("mv src/a.js src/.b.js", true),
+            ("chmod +x src/.b.js; mkfifo pipe", true),
+            ("rm src/.b.js", true),
+        ] {
+            repo.sh(change).exits(0);
+            let report = repo.report("--resume run.json --report run.json", 0);
+            assert_eq!(gate(&report, "lint")["resumed"], !is_stale, "{change}, git: {git}");
+        }
+    }
+}
+
+#[test]
+fn a_root_that_an_outer_repo_ignores_still_has_a_state() {
+    let repo = logging(&["lint"], "");
+    repo.write("../.gitignore", "*").sh("mv .git ..").exits(0);
+    repo.report("lint --report run.json", 0);
+    repo.write("new.js", "").report("--resume run.json", 0);
+    assert_eq!(repo.log().len(), 2);
+}
+
+#[test]
+fn an_edit_during_the_run_makes_it_stale() {
+    let repo = repo(&[("edits", "echo x >> notes.txt")], "");
+    repo.report("edits --report run.json", 0);
+    repo.runner("--resume run.json").ran().exits(0).stderr_has("stale");
+    assert_eq!(repo.read("notes.txt"), "x\nx\n");
+}
+
+#[test]
+fn ignored_inputs_and_their_sources_are_state_for_their_gate() {
+    let repo = logging(&["grade", "lint"], "gates.grade = { inputs = ['out/page'], made-from = ['out/source'] }");
+    repo.write(".gitignore", "out").write("out/source", "1").write("out/page", "1").report("* --report run.json", 0);
+    for change in ["echo 2 > out/page", "echo 2 > out/source; touch out/page"] {
+        repo.sh(change);
+        let report = repo.report("--resume run.json --report run.json", 0);
+        assert_eq!([&gate(&report, "grade")["resumed"], &gate(&report, "lint")["resumed"]], [false, true]);
+    }
+}
+
+#[test]
+fn shards_split_the_gates_and_a_merge_shows_the_one_that_is_missing() {
+    let repo = logging(&["a", "c", "d", "e"], "");
+    for shard in 1..=3 {
+        repo.report(&format!("* --shard {shard}/3 --jobs 1 --report {shard}.json"), 0);
+    }
+    assert_eq!(repo.log(), ["a", "e", "c", "d"]);
+    assert_gates(&repo.report("--resume 1.json 2.json 3.json", 0), &["a pass 1", "c pass 1", "d pass 1", "e pass 1"]);
+    let partial = repo.report("* --resume 1.json --resume 3.json --report merged.json", 75);
+    assert_gates(&partial, &["a pass 1", "c no-shard 0", "d pass 1", "e pass 1"]);
+    assert_eq!(repo.log().len(), 4);
+
+    repo.report("--resume merged.json", 0);
+    assert_eq!(repo.log()[4..], ["c"]);
+    assert_gates(&repo.report("a --shard 2/2", 0), &[]);
+}
+
+#[test]
+fn where_reports_disagree_the_failure_stands() {
+    let repo = logging(&["flaky"], "");
+    repo.report("flaky --report passed.json", 0);
+    repo.write("../flaky-fails", "").report("flaky --report failed.json", 1);
+    repo.report("--resume passed.json failed.json", 1);
+    repo.report("--resume failed.json passed.json", 1);
+}
+
+#[test]
+fn a_version_1_report_holds_in_any_checkout_of_its_tree() {
+    let repo = Repo::new();
+    repo.write("package.json", r#"{"scripts": {"lint": "exit 9", "render": "true", "types": "exit 9"}}"#);
+    let stored = support::project_path("fixtures/reports/run-v1.json");
+    let report = repo.runner("--format json --resume").arg(stored).ran().exits(1).json();
+    assert_gates(&report, &["lint pass 1", "render pass 1", "types fail 1"]);
+    assert_has(&gate(&report, "types")["runs"][0]["output"], "a type error");
+}
+
+#[test]
+fn a_bad_report_exits_2_and_nothing_is_run_or_written() {
+    let repo = logging(&["lint"], "");
+    for (text, message) in [
+        ("", "not a run report"),
+        (r#"{"version": 1, "verdict": "COMPL"#, "not a run report"),
+        (r#"{"version": 1, "scripts": []}"#, "missing field"),
+        (r#"{"version": 1, "verdict": "FAILED", "gates": [{"id": "a", "needs": "browser", "outcome": "ok"}]}"#, "`ok`"),
+        (r#"{"version": 2, "verdict": 7}"#, "upgrade guardlint"),
+    ] {
+        repo.write("run.json", text)
+            .runner("lint --resume run.json --report run.json")
+            .ran()
+            .exits(2)
+            .stderr_has(message);
+        assert_eq!(repo.read("run.json"), text);
+    }
+    repo.runner("--resume missing.json").ran().exits(2).stderr_has("missing.json");
+    assert!(repo.log().is_empty());
+}
+
+#[test]
+fn files_are_replaced_whole_and_keep_their_mode_and_link() {
+    let repo = logging(&["lint"], "");
+    repo.sh("echo old > real.md; chmod 640 real.md; ln -s real.md qa.md; ln real.md ../opened-before").exits(0);
+    repo.report("lint --qa-doc qa.md --report new/folder/run.json", 0);
+    assert_eq!(repo.read("../opened-before"), "old\n");
+    assert!(repo.read("real.md").starts_with("old\n\n## Headless Gates\n"));
+    repo.sh("test -L qa.md && ls -l real.md && ls -A new/folder")
+        .exits(0)
+        .stdout_has("-rw-r-----")
+        .stdout_has("md\nrun.json\n");
+}

@@ -1,0 +1,80 @@
+//! Browsers that never start, and the budget.
+
+use super::*;
+
+/// Launches each program that its arguments name, and goes on after a failure. It exits with $CODE.
+const LAUNCH: &str = "
+    import { chromium } from 'playwright';
+    for (const program of process.argv.slice(2)) {
+      await chromium.launch({ executablePath: program }).then((b) => b.close(), () => console.log('no luck'));
+    }
+    process.exit(process.env.CODE);";
+
+fn launching(scripts: &[(&str, &str)], config: &str) -> Repo {
+    let repo = repo(scripts, config);
+    repo.write("launch.mjs", LAUNCH);
+    repo
+}
+
+#[test]
+fn a_stall_is_tried_three_times_whatever_its_exit_and_each_output_is_kept() {
+    let once = "gates.once.rerun = false";
+    let repo =
+        launching(&[("once", "CODE=1 node launch.mjs ./missing"), ("stalls", "node launch.mjs /bin/false")], once);
+    let ran = repo.runner("* --report ../run.json").ran().exits(75).stdout_has("┌ stalls, attempt 3");
+    assert_eq!(ran.stdout.matches("│ no luck").count(), 4);
+    let report: Value = serde_json::from_str(&repo.read("../run.json")).unwrap();
+    assert_gates(&report, &["once stalled 1", "stalls stalled 3"]);
+    (0..3).for_each(|attempt| assert_has(&gate(&report, "stalls")["runs"][attempt]["output"], "no luck"));
+}
+
+#[test]
+fn a_browser_that_starts_on_the_second_attempt_passes() {
+    let line = "test -e ../tried || CHROMIUM=./missing; touch ../tried; node render.mjs";
+    let repo = repo(&[("flaky", line)], "");
+    assert_gates(&repo.write("render.mjs", render_script(true)).report("flaky", 0), &["flaky pass 2"]);
+}
+
+#[test]
+fn after_one_launch_that_worked_the_exit_code_stands() {
+    let repo = launching(&[("falls-back", "CODE=1 node launch.mjs ./missing \"$CHROMIUM\"")], "");
+    assert_gates(&repo.report("falls-back", 1), &["falls-back fail 1"]);
+}
+
+#[test]
+fn a_failed_connect_and_a_program_that_is_missing_are_stalls() {
+    // It takes the connection and drops it.
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = server.local_addr().unwrap();
+    std::thread::spawn(move || server.incoming().for_each(drop));
+    let repo = repo(&[("b-connect", "node connect.cjs"), ("b-spawn", "node spawn.cjs")], "");
+    repo.write("connect.cjs", format!("require('playwright').chromium.connect('ws://{address}')"));
+    repo.write("spawn.cjs", "require('child_process').spawn('./missing', ['--remote-debugging-port=0'])");
+    assert_gates(&repo.report("*", 75), &["b-connect stalled 3", "b-spawn stalled 3"]);
+}
+
+#[test]
+fn after_three_stalled_gates_no_browser_gate_starts_but_headless_ones_do() {
+    let ids = ["g1", "g2", "g3", "g4"];
+    let mut scripts = ids.map(|id| (id, "node launch.mjs ./missing")).to_vec();
+    scripts.push(("lint", "true"));
+    let repo = launching(&scripts, &ids.map(|id| format!("gates.{id}.rerun = false\n")).concat());
+    let report = repo.runner("* --format json").env("BROWSER_SLOTS", "2").ran().exits(75).json();
+    assert_gates(&report, &["g1 stalled 1", "g2 stalled 1", "g3 stalled 1", "g4 repeated-stalls 0", "lint pass 1"]);
+}
+
+#[test]
+fn a_spent_budget_starts_no_browser_gate_and_stops_no_other() {
+    let repo = repo(&[("browser", "true"), ("lint", "sleep 0.2")], "");
+    assert_gates(&repo.report("* --budget 0.0001", 75), &["browser budget 0", "lint pass 1"]);
+    repo.report("browser --budget 600", 0);
+}
+
+#[test]
+fn the_budget_also_ends_a_wait_for_a_slot() {
+    let repo = repo(&[("browser", "true")], "");
+    let mut holder = hold_the_slot(&repo);
+    let ran = repo.runner("browser --budget 1 --format json").ran();
+    holder.wait().unwrap();
+    assert_gates(&ran.exits(75).json(), &["browser budget 0"]);
+}

@@ -1,0 +1,136 @@
+//! Gates that reach for a browser although the detector did not see it.
+
+use super::*;
+
+/// The detector cannot read this command, so each script that starts with it is `unknown`.
+const NODE: &str = "$RUNTIME";
+
+fn run(repo: &Repo, runtime: &str, words: &str, code: i32) -> Value {
+    repo.runner(&format!("--format json {words}")).env("RUNTIME", runtime).ran().exits(code).json()
+}
+
+#[test]
+fn a_hidden_launch_is_stopped_and_run_again_in_a_slot_on_node_and_bun() {
+    let repo = repo(&[("hidden", &format!("{NODE} render.mjs"))], "");
+    repo.write("render.mjs", render_script(false));
+    let temp = repo.outside("a b");
+    std::fs::create_dir(&temp).unwrap();
+    for runtime in ["node", "bun"] {
+        let report =
+            repo.runner("hidden --format json").env("RUNTIME", runtime).env("TMPDIR", &temp).ran().exits(0).json();
+        assert_gates(&report, &["hidden pass 2"]);
+        let hidden = gate(&report, "hidden");
+        assert_eq!([&hidden["needs"], &hidden["correction"]["detected"]], ["browser", "unknown"]);
+        assert_has(&hidden["runs"][0]["reason"], "render.mjs asked for a browser");
+        assert_has(&hidden["runs"][1]["output"], "drawn");
+    }
+    assert!(
+        std::fs::read_dir(temp).unwrap().all(|entry| !entry
+            .unwrap()
+            .file_name()
+            .to_string_lossy()
+            .contains("guardlint"))
+    );
+}
+
+#[test]
+fn the_config_that_the_report_gives_settles_it() {
+    let repo = repo(&[("hidden", "node connect.cjs")], "");
+    repo.write(
+        "connect.cjs",
+        "require('child_process').spawnSync(process.env.CHROMIUM, ['--version', process.env.FLAG])",
+    );
+    let ran = repo.runner("hidden").env("FLAG", "--remote-debugging-pipe").ran().exits(0);
+    let (_, advice) = ran.stdout.split_once("guardlint.toml:\n").unwrap();
+    repo.write("guardlint.toml", advice.split("\n\n").next().unwrap());
+    let report = repo.runner("hidden --format json").env("FLAG", "--remote-debugging-pipe").ran().exits(0).json();
+    assert_gates(&report, &["hidden pass 1"]);
+}
+
+#[test]
+fn every_way_to_spawn_a_driven_browser_is_caught_before_it_starts() {
+    let calls = [
+        ("a-spawn", "spawn('./fake', ['--remote-debugging-port=0'])"),
+        ("c-sync", "spawnSync('./fake', ['-juggler-pipe'])"),
+        ("d-exec", "exec('./fake --inspector-pipe')"),
+        ("e-exec-sync", "execSync('./fake \"--remote-debugging-pipe\"')"),
+        ("f-file-sync", "execFileSync('./fake', ['--remote-debugging-pipe'])"),
+        ("g-harmless", "execSync('echo --remote-debugging-port; true no--juggler-pipe --inspector-pipeline')"),
+    ];
+    let lines = calls.map(|(id, _)| format!("{NODE} {id}.mjs"));
+    let repo = repo(&calls.iter().zip(&lines).map(|((id, _), line)| (*id, line.as_str())).collect::<Vec<_>>(), "");
+    repo.write("fake", "#!/bin/sh\necho started >> ../log").sh("chmod +x fake");
+    for (id, call) in calls {
+        let name = call.split('(').next().unwrap();
+        repo.write(
+            &format!("{id}.mjs"),
+            format!("import {{ {name} }} from 'node:child_process'; try {{ {call} }} catch {{}}"),
+        );
+    }
+    let expected = calls.map(|(id, _)| format!("{id} {} 1", if id == "g-harmless" { "pass" } else { "headless-run" }));
+    for runtime in ["node", "bun"] {
+        assert_gates(&run(&repo, runtime, "* --headless", 75), &expected.each_ref().map(String::as_str));
+    }
+    for call in ["Bun.spawn({ cmd: ['./fake', flag] })", "await $`./fake ${flag}`.quiet()"] {
+        let start = "import { $ } from 'bun'; await $`true`.quiet(); const flag = '--remote-debugging-port=0';";
+        run(repo.write("a-spawn.mjs", format!("{start} {call}")), "bun", "a-spawn --headless", 75);
+    }
+    assert!(repo.log().is_empty());
+}
+
+#[test]
+fn a_refusal_is_never_a_pass_and_stops_the_rest_of_the_script() {
+    let scripts =
+        [("goes-on", &*format!("{NODE} attach.cjs; sleep 600")), ("swallows", &format!("{NODE} attach.cjs || true"))];
+    let repo = repo(&scripts, "gates.goes-on.rerun = false\ngates.swallows.rerun = false");
+    repo.write("attach.cjs", "require('playwright-core').chromium.connectOverCDP('no address').catch(() => {})");
+    for runtime in ["node", "bun"] {
+        let report = run(&repo, runtime, "*", 75);
+        assert_gates(&report, &["goes-on refused 1", "swallows refused 1"]);
+        assert_has(&gate(&report, "swallows")["reason"], "rerun = false");
+    }
+}
+
+#[test]
+fn playwright_test_is_caught_in_its_worker_despite_an_override() {
+    let repo = repo(&[("e2e", "playwright test")], "[gates.e2e]\nneeds = 'headless'\nreason = 'wrong'");
+    repo.write(
+        "page.spec.mjs",
+        "import { test } from '@playwright/test';
+         test.use({ launchOptions: { executablePath: process.env.CHROMIUM } });
+         test.setTimeout(0);
+         test('draws', async ({ page }) => { await page.setContent('hello'); });",
+    );
+    let report = repo.report("e2e", 0);
+    assert_gates(&report, &["e2e pass 2"]);
+    assert_eq!(gate(&report, "e2e")["correction"]["detected"], "headless");
+}
+
+#[test]
+fn the_guard_reports_where_a_script_has_replaced_node_options() {
+    let repo = repo(&[("hidden", &format!("NODE_OPTIONS= {NODE} render.mjs || true"))], "");
+    std::fs::remove_file(repo.path("guardlint.toml")).unwrap();
+    repo.guardlint(&["init"]).exits(0);
+    repo.write("render.mjs", render_script(true).replace("'playwright'", "'./lib/playwright-guarded.mjs'"));
+    assert_gates(&run(&repo, "node", "hidden --headless", 75), &["hidden headless-run 1"]);
+}
+
+#[test]
+fn the_users_own_options_stay() {
+    let repo = repo(&[("node", "node -e 'process.exit(globalThis.mine)'"), ("on-bun", "bun exit.js")], "");
+    repo.write("exit.js", "process.exit(globalThis.mine)").write("mine.cjs", "globalThis.mine = 7");
+    let mine = repo.path("mine.cjs");
+    let mut command = repo.runner("* --format json");
+    command
+        .env("NODE_OPTIONS", format!("--require {mine:?}"))
+        .env("BUN_OPTIONS", format!("--preload={}", mine.display()));
+    let report = command.ran().exits(1).json();
+    assert_eq!([&gate(&report, "node")["exit"], &gate(&report, "on-bun")["exit"]], [7, 7]);
+}
+
+#[test]
+fn npms_node_options_setting_does_not_disarm_it() {
+    let repo = repo(&[("hidden", &format!("{NODE} render.mjs"))], "");
+    repo.write("render.mjs", render_script(false)).write(".npmrc", "node-options=--max-old-space-size=512");
+    assert_gates(&run(&repo, "node", "hidden --headless", 75), &["hidden headless-run 1"]);
+}
