@@ -81,20 +81,16 @@ fn inside_an_inherited_slot_browser_gates_take_turns() {
 
 #[test]
 fn a_runner_inside_a_gate_does_not_deadlock_on_one_slot() {
-    let scripts = [
-        ("browser", "test -p \"$BROWSER_SLOT\""),
-        ("hidden", "$RUNNER run browser"),
-        ("seen", "guardlint run browser"),
-    ];
+    let scripts = [("browser", "test -p \"$BROWSER_SLOT\""), ("hidden", "$NESTED"), ("seen", "guardlint run browser")];
     let repo = repo(&scripts, "");
-    let report = repo.runner("* --format json").env("RUNNER", "guardlint").ran().exits(0).json();
+    let report = repo.runner("* --format json").env("NESTED", "guardlint run browser").ran().exits(0).json();
     assert_eq!(gate(&report, "seen")["needs"], "browser");
 
     let mut inherited = repo.command("browser-slot");
     inherited.args(["guardlint", "run", "hidden", "--format", "json"]).env("BROWSER_SLOTS", "1");
-    assert_gates(&inherited.env("RUNNER", "guardlint").ran().exits(0).json(), &["hidden pass 2"]);
+    assert_gates(&inherited.env("NESTED", "guardlint run browser").ran().exits(0).json(), &["hidden pass 2"]);
 
-    let headless = repo.runner("hidden --headless --format json").env("RUNNER", "guardlint").ran();
+    let headless = repo.runner("hidden --headless --format json").env("NESTED", "guardlint run browser").ran();
     assert_gates(&headless.exits(75).json(), &["hidden headless-run 1"]);
 }
 
