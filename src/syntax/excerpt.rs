@@ -1,5 +1,7 @@
 //! The text that the parser sees: pieces of a source file, with the way back to their places in it.
 
+use super::language::Grammar;
+use super::scan::{self, HitKind};
 use crate::model::Span;
 
 #[derive(Default)]
@@ -11,7 +13,7 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// The `pieces` of `source`, with a statement end between each two.
-    pub fn new(source: &str, pieces: impl IntoIterator<Item = Span>) -> Self {
+    pub fn new(source: &str, pieces: impl IntoIterator<Item = Span>, grammar: Grammar) -> Self {
         let mut excerpt = Self::default();
         for piece in pieces {
             if !excerpt.pieces.is_empty() {
@@ -29,7 +31,30 @@ impl Excerpt {
                 _ => excerpt.text[at] = b' ',
             }
         }
+        if grammar.has_types() {
+            excerpt.blank_import_types();
+        }
         excerpt
+    }
+
+    /// Writes a plain name over each `import('x')` that is a type. The grammar fails on many of them, and takes others
+    /// for loads.
+    fn blank_import_types(&mut self) {
+        for hit in scan::loads(self.text()) {
+            let (HitKind::Literal(specifier), at) = (hit.kind, hit.at as usize) else { continue };
+            let (before, call) = self.text.split_at(at);
+            let end = specifier.end as usize + 2;
+            let is_plain = call.starts_with(b"import(")
+                && specifier.start as usize == at + 8
+                && self.text.get(end - 1) == Some(&b')');
+            // A promise has no other members.
+            let member = (self.text.get(end) == Some(&b'.')).then(|| scan::word_at(&self.text, end + 1));
+            let is_type = before.ends_with(b"typeof ")
+                || member.is_some_and(|name| !matches!(name, b"" | b"then" | b"catch" | b"finally"));
+            if is_plain && is_type {
+                self.text[at..end].fill(b'_');
+            }
+        }
     }
 
     pub fn text(&self) -> &str {

@@ -55,7 +55,7 @@ impl<'a> Source<'a> {
 
     /// The whole file. The queries run around the scan's hits, or everywhere if `exhaustive`.
     pub fn parse(&self, exhaustive: bool) -> Result<Module, ParseError> {
-        let excerpt = Excerpt::new(self.text, self.code.iter().copied());
+        let excerpt = Excerpt::new(self.text, self.code.iter().copied(), self.grammar);
         let mut grammar = self.grammar;
         let mut tree = parse_tree(excerpt.text(), grammar)?;
         if tree.root_node().has_error() && grammar == Grammar::JavaScript && excerpt.text().contains("type") {
@@ -70,7 +70,7 @@ impl<'a> Source<'a> {
         lowering.add(&whole)?;
         if tree.root_node().has_error() {
             for lost in recover::lost_loads(&tree, excerpt.text(), &excerpt, lowering.module()) {
-                let excerpt = Excerpt::new(self.text, [lost]);
+                let excerpt = Excerpt::new(self.text, [lost], grammar);
                 let tree = parse_tree(excerpt.text(), grammar)?;
                 lowering.add(&self.part(&excerpt, &tree, grammar, true))?;
             }
@@ -87,7 +87,7 @@ impl<'a> Source<'a> {
 
     /// Only these pieces. None where they do not parse cleanly, so that the cuts cannot be trusted.
     pub fn parse_pieces(&self, pieces: &[Span]) -> Option<Result<Module, ParseError>> {
-        let excerpt = Excerpt::new(self.text, pieces.iter().copied());
+        let excerpt = Excerpt::new(self.text, pieces.iter().copied(), self.grammar);
         let tree = match parse_tree(excerpt.text(), self.grammar) {
             Ok(tree) if tree.root_node().has_error() => return None,
             Ok(tree) => tree,

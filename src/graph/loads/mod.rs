@@ -78,6 +78,8 @@ pub struct Survey {
     pub sources: Vec<usize>,
     /// Only files with something to report, sorted.
     pub files: Vec<FileLoads>,
+    /// The source files that mention an inline ignore, by their place in the index.
+    pub with_ignores: Vec<usize>,
     offers: Offers,
 }
 
@@ -89,6 +91,7 @@ struct Scanned {
     position: usize,
     /// Hashes of the names of the files that it may import.
     imports: Vec<u32>,
+    has_ignore: bool,
     examined: Option<Box<Examined>>,
 }
 
@@ -126,8 +129,9 @@ impl Graph {
             });
         }
         let sources = scanned.iter().map(|file| file.position).collect();
+        let with_ignores = scanned.iter().filter(|file| file.has_ignore).map(|file| file.position).collect();
         let files = scanned.into_iter().filter_map(|file| Some(file.examined?.loads)).filter(|loads| !loads.is_empty());
-        Survey { sources, files: files.collect(), offers }
+        Survey { sources, files: files.collect(), with_ignores, offers }
     }
 
     /// The loads of a text that stands in for `file`, such as an editor's unsaved one. None if it is no source file.
@@ -181,10 +185,11 @@ impl Graph {
             Ok(source) => source,
             Err(error) => {
                 let examined = Some(Box::new(Examined::unreadable(file, "".into(), error.to_string())));
-                return Some(Scanned { position, imports: Vec::new(), examined });
+                return Some(Scanned { position, examined, ..Scanned::default() });
             }
         };
         let hits = scan::loads(&text);
+        let has_ignore = memchr::memmem::find(text.as_bytes(), b"guardlint-ignore").is_some();
         let mut imports = Vec::new();
         let mut focus = Focus::default();
         let places = self.places(file, &text, &hits, &mut focus, |specifier, target| {
@@ -203,7 +208,7 @@ impl Graph {
         });
         let must_parse = !places.is_empty() || self.is_exhaustive;
         let examined = must_parse.then(|| Box::new(self.examine(file, text.into(), dialect, places, focus)));
-        Some(Scanned { position, imports, examined })
+        Some(Scanned { position, imports, has_ignore, examined })
     }
 
     /// Examines a file with what its imports offer. None where that would show nothing, or nothing new.

@@ -31,10 +31,18 @@ impl Walker<'_, '_, '_> {
         let is_getter = node.kind() == "method_definition" && has_keyword(node, "get");
         self.out.module[expr].kind = if is_getter { ExprKind::Getter(function) } else { ExprKind::Function(function) };
         // After a syntax error, code that runs can end up inside a function that nothing calls.
-        if node.has_error() {
+        if node.has_error() && !self.closes_where_it_opened(node) {
             self.mark_used(expr);
         }
         expr
+    }
+
+    /// Whether a function's last line is just its closing brace, indented as its first line is.
+    fn closes_where_it_opened(&self, node: Node<'_>) -> bool {
+        let line_before =
+            |at: usize| self.part.text.get(..at).unwrap_or_default().rsplit('\n').next().unwrap_or_default();
+        let (first, last) = (line_before(node.start_byte()), line_before(node.end_byte()));
+        last.strip_suffix('}') == Some(&first[..first.len() - first.trim_start().len()])
     }
 
     fn in_function(&mut self, node: Node<'_>, lower: impl FnOnce(&mut Self, FunctionId)) -> FunctionId {

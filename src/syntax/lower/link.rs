@@ -31,7 +31,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Drops the forms that names or types explain away, and reads `module.exports` as the exports.
+    /// Drops the forms that a declaration shadows, and reads `module.exports` as the exports.
     fn settle_forms(&mut self) {
         for expr in (0..self.module.exprs.len() as u32).map(ExprId) {
             let module = &mut self.module;
@@ -41,20 +41,11 @@ impl Lowering<'_> {
                         module[expr].kind = ExprKind::Binding(binding);
                     }
                 }
-                ExprKind::Member(object, Key::Named(ref key)) => match *module.kind(object) {
-                    ExprKind::Global(ref name) if &**name == "module" && &**key == "exports" => {
+                ExprKind::Member(object, Key::Named(ref key)) if &**key == "exports" => {
+                    if matches!(module.kind(object), ExprKind::Global(name) if &**name == "module") {
                         module[expr].kind = ExprKind::Binding(EXPORTS);
                     }
-                    // The grammar takes the type `import('x').T<U>` for code, but a promise has no such member.
-                    ExprKind::Call(call) if module.has_types && !matches!(&**key, "then" | "catch" | "finally") => {
-                        let callee = module[call].callee;
-                        let is_direct = module[expr].span.start == module[call].span.start;
-                        if is_direct && matches!(module.kind(callee), ExprKind::Form(Form::Import, _)) {
-                            module[callee].kind = ExprKind::Opaque;
-                        }
-                    }
-                    _ => {}
-                },
+                }
                 _ => {}
             }
         }
