@@ -15,7 +15,7 @@ Exit codes, of which the first that applies is given:
   2   a selector matches nothing (or the call is wrong)
   1   a gated check failed
   2   a gated target size is unknown
-  75  NOT MEASURED: a page did not load, or Node, Playwright, axe-core, a browser or a slot is missing
+  75  NOT MEASURED: a page did not load, or a tool or a slot is missing
 
 Examples:
   guardlint layout dist/index.html --align .toolbar --gap .toolbar
@@ -88,7 +88,7 @@ pub struct Args {
     /// Measure only once this is shown; repeats
     #[arg(long, value_name = "SEL", help_heading = PAGES)]
     wait_for: Vec<String>,
-    /// Seconds for each page and viewport; a slower one is not measured
+    /// Seconds for a page to get ready, and again to be measured; a slower one is not measured
     #[arg(long, value_name = "S", value_parser = seconds, default_value_t = 30.0, help_heading = PAGES)]
     timeout: f64,
     /// The most elements and texts to read in one page; the rest is unknown

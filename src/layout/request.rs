@@ -140,7 +140,7 @@ pub struct Request {
     pub queries: Vec<Query>,
     pub limits: Limits,
     pub wait_for: Vec<String>,
-    /// Seconds for each page at each viewport.
+    /// Seconds for a page to get ready, and again to be measured.
     pub timeout: f64,
     /// The most elements and texts that one scan reads.
     pub max_nodes: u32,

@@ -28,6 +28,8 @@ class Visit {
   #inFlight = new Set();
   #navigations = 0;
   #status = 0;
+  /** @type {NodeJS.Timeout | undefined} */
+  #timer;
 
   /**
    * @param {Page} page A blank one.
@@ -59,9 +61,11 @@ class Visit {
    */
   async run(address) {
     const { timeout } = this.#request;
-    const timer = new AbortController();
-    const expired = sleep(timeout * 1000, undefined, { signal: timer.signal }).then(() => {
-      throw new Error(`${this.#awaited} within ${timeout} s; raise --timeout if it needs longer`);
+    /** @type {Promise<never>} */
+    const expired = new Promise((_, reject) => {
+      const expire = () =>
+        reject(new Error(`${this.#awaited} within ${timeout} s; raise --timeout if it needs longer`));
+      this.#timer = setTimeout(expire, timeout * 1000);
     });
     const crashed = this.#page.waitForEvent('crash', { timeout: 0 }).then(() => {
       throw new Error('the page crashed');
@@ -69,7 +73,7 @@ class Visit {
     try {
       return await Promise.race([this.#loadAndMeasure(address), expired, crashed]);
     } finally {
-      timer.abort();
+      clearTimeout(this.#timer);
     }
   }
 
@@ -120,6 +124,8 @@ class Visit {
       await settle();
     }
 
+    // A page that was slow to get ready still has the whole time in which to be measured.
+    this.#timer?.refresh();
     this.#awaited = 'the page was not measured';
     await world.findClosedRoots();
     const snapshot = await world.call('measure', this.#request);

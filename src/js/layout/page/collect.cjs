@@ -170,8 +170,11 @@ class StyleTable {
   /** @param {Element} element */
   add(element) {
     const style = getComputedStyle(element);
-    // A data URL can be megabytes long, and only its presence matters.
-    const row = this.#properties.map((name) => style.getPropertyValue(name).replace(/url\(.*/s, 'url()'));
+    const row = this.#properties.map((name) => {
+      const value = style.getPropertyValue(name);
+      // A data URL can be megabytes long, and only its presence matters.
+      return value.length > 100 && value.includes('url(') ? 'url()' : value;
+    });
     const key = row.join('\n');
     if (!this.#indexes.has(key)) this.#indexes.set(key, this.rows.push(row) - 1);
     return this.#indexes.get(key);

@@ -130,4 +130,4 @@ function* walk(queries, matches) {
   }
 }
 
-module.exports = { SVG, roots, match, walk, isElement, frameRoot, renderedParent };
+module.exports = { SVG, roots, match, walk, isElement, frameRoot };

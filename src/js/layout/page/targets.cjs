@@ -1,7 +1,7 @@
 // Runs in the page. Asks axe-core about target sizes, and passes on what it says.
 'use strict';
 
-const { walk, isElement, frameRoot, renderedParent } = require('./scope.cjs');
+const { walk, isElement, frameRoot } = require('./scope.cjs');
 
 /** @typedef {InstanceType<typeof import('./locate.cjs').Locator>} Locator */
 
@@ -15,6 +15,8 @@ const { walk, isElement, frameRoot, renderedParent } = require('./scope.cjs');
  * @property {(settings: object) => void} configure
  * @property {(context: object, options: object) => Promise<Record<Group, AxeGroup>>} run
  */
+
+const MANY_CONTAINERS = 20;
 
 const OPTIONS = {
   runOnly: { type: 'rule', values: ['target-size'] },
@@ -68,12 +70,17 @@ async function measureTargets(containers, size, locator) {
   /** @type {Record<Group, ReturnType<typeof describe>[]>} */
   const found = { passes: [], violations: [], incomplete: [] };
   try {
-    for (const include of [outermost(containers), ...framesIn(containers).map((root) => [root])]) {
+    const { elements, frames } = contentOf(containers);
+    // axe-core tests every element against every container. Given many, it is faster to ask about the whole page.
+    const scope = containers.length > MANY_CONTAINERS ? [document.documentElement] : containers;
+    for (const include of [scope, ...frames.map((root) => [root])]) {
       const view = include[0]?.ownerDocument.defaultView;
       if (!view) continue;
       const results = await axeFor(view, size).run({ include }, OPTIONS);
       for (const group of /** @type {const} */ (['passes', 'violations', 'incomplete'])) {
-        for (const node of results[group].flatMap((rule) => rule.nodes)) found[group].push(describe(node, locator));
+        for (const node of results[group].flatMap((rule) => rule.nodes)) {
+          if (include === containers || elements.has(node.element)) found[group].push(describe(node, locator));
+        }
       }
     }
     return { ...found, passes: found.passes.length, version: axeFor(window, size).version };
@@ -82,24 +89,20 @@ async function measureTargets(containers, size, locator) {
   }
 }
 
-/** @param {Element[]} containers */
-function outermost(containers) {
-  const all = new Set(containers);
-  return containers.filter((container) => {
-    let ancestor = renderedParent(container);
-    while (ancestor && !all.has(ancestor)) ancestor = renderedParent(ancestor);
-    return !ancestor;
-  });
-}
-
-/** @param {Element[]} containers */
-function framesIn(containers) {
+/**
+ * The containers with all that is in them, and the roots of the frames among that.
+ * @param {Element[]} containers
+ */
+function contentOf(containers) {
+  const elements = new Set(containers);
   const frames = [];
-  for (const { node } of walk([{ selector: '', deep: true }], [containers])) {
-    const root = isElement(node) && frameRoot(node);
+  for (const { node, deep } of walk([{ selector: '', deep: true }], [containers])) {
+    if (!isElement(node)) continue;
+    if (deep) elements.add(node);
+    const root = frameRoot(node);
     if (root && node.checkVisibility({ visibilityProperty: true })) frames.push(root);
   }
-  return frames;
+  return { elements, frames };
 }
 
 /**
