@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod gate;
 mod libraries;
 mod loading;
 mod pages;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{self, Repo, Run, project_path};
+use crate::support::{self, Repo, Run};
 use crate::{checks, layout, layout_json, outcomes, row_page, with_playwright};
 
 fn repo_with(page: &str) -> Repo {
@@ -102,22 +102,6 @@ fn fail_on_picks_the_rules_that_decide_and_a_missing_selector_always_does() {
 fn a_run_of_unknowns_passes_but_says_that_it_measured_nothing() {
     let ran = layout(&repo_with("<main></main>"), &["a.html", "--gap", "main"]).exits(0);
     assert!(ran.stderr.starts_with("LAYOUT: NOT MEASURED"), "{ran:?}");
-}
-
-#[test]
-fn an_unknown_target_size_exits_2_and_tells_the_runner() {
-    let repo = repo_with(&std::fs::read_to_string(project_path("fixtures/pages/target-size-incomplete.html")).unwrap());
-    let mut command = repo.command("guardlint");
-    command.env("GUARDLINT_EVENTS", repo.path("events")).args([
-        "layout",
-        "a.html",
-        "--target-size",
-        ".bar",
-        "--clip",
-        ".bar",
-    ]);
-    command.arg("--browser-path").arg(support::chromium()).ran().exits(2);
-    assert!(repo.read("events").contains("\"event\":\"not-measured\""));
 }
 
 #[test]

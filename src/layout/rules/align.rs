@@ -131,21 +131,20 @@ pub fn judge(judge: &mut Judge<'_, '_>, items: &Items, anchors: &Anchors) {
 /// a table or grid, texts of different lengths cannot be expected to share a centre.
 fn judge_line(judge: &mut Judge<'_, '_>, members: &[(&Item, Anchor)], axis: Axis, edges_count: bool) {
     let (tree, tolerance) = (judge.tree, judge.limits.align + NOISE);
-    let Some(reference) = median_member(members, |anchor| anchor.rect[axis].centre()) else { return };
+    if members.len() < 2 {
+        return;
+    }
+    let centres: Vec<f64> = members.iter().map(|(_, anchor)| anchor.rect[axis].centre()).collect();
+    let reference = members[median(&centres)];
     let expected = reference.1.rect[axis].centre();
-    let edges: [fn(Interval) -> f64; 2] = [|span| span.start, |span| span.end];
-    let text_edges = edges.map(|edge| {
-        let texts: Vec<_> = members.iter().copied().filter(|(_, anchor)| anchor.kind == Kind::Text).collect();
-        let usual = median_member(&texts, |anchor| edge(anchor.rect[axis])).filter(|_| edges_count && texts.len() > 1);
-        (edge, usual.map(|(_, anchor)| edge(anchor.rect[axis])))
-    });
+    let text_edges = usual_text_edges(members, axis).filter(|_| edges_count);
 
     for &(item, anchor) in members {
-        let offset = anchor.rect[axis].centre() - expected;
-        let shares_edge = |&(edge, usual): &(fn(Interval) -> f64, Option<f64>)| {
-            usual.is_some_and(|usual| (edge(anchor.rect[axis]) - usual).abs() <= tolerance)
-        };
-        if offset.abs() <= tolerance || (anchor.kind == Kind::Text && text_edges.iter().any(shares_edge)) {
+        let own = anchor.rect[axis];
+        let offset = own.centre() - expected;
+        let shares_edge =
+            |usual: Interval| (own.start - usual.start).abs().min((own.end - usual.end).abs()) <= tolerance;
+        if offset.abs() <= tolerance || (anchor.kind == Kind::Text && text_edges.is_some_and(shares_edge)) {
             continue;
         }
         judge.findings.issues.push(|| {
@@ -171,9 +170,11 @@ fn judge_line(judge: &mut Judge<'_, '_>, members: &[(&Item, Anchor)], axis: Axis
     }
 }
 
-fn median_member<'i>(members: &[(&'i Item, Anchor)], value: impl Fn(&Anchor) -> f64) -> Option<(&'i Item, Anchor)> {
-    let values: Vec<f64> = members.iter().map(|(_, anchor)| value(anchor)).collect();
-    (!members.is_empty()).then(|| members[median(&values)])
+/// Where a line's texts usually start, and where they usually end, if it has several.
+fn usual_text_edges(members: &[(&Item, Anchor)], axis: Axis) -> Option<Interval> {
+    let texts = members.iter().filter(|(_, anchor)| anchor.kind == Kind::Text).map(|(_, anchor)| anchor.rect[axis]);
+    let (starts, ends): (Vec<f64>, Vec<f64>) = texts.map(|text| (text.start, text.end)).unzip();
+    (starts.len() > 1).then(|| Interval { start: starts[median(&starts)], end: ends[median(&ends)] })
 }
 
 #[cfg(test)]

@@ -36,8 +36,7 @@ pub fn judge(judge: &mut Judge<'_, '_>, items: &Items) {
         let (low, high) = corners(core);
         GeomWithData::new(Rectangle::from_corners(low, high), (at, rect))
     };
-    let index: RTree<GeomWithData<Rectangle<[f64; 2]>, (usize, Rect)>> =
-        RTree::bulk_load(cores.iter().map(entry).collect());
+    let index = RTree::bulk_load(cores.iter().map(entry).collect());
 
     // A block's box runs on behind a float by design; only its lines make way.
     let flows_around = |float: &Item, block: &Item| items.is_float(tree, float) && items.is_block(tree, block);
