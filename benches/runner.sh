@@ -26,9 +26,12 @@ done
 node -e '
   const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
   const rounds = process.argv.slice(1).map((file) => JSON.parse(fs.readFileSync(file)).results);
-  const seconds = (name) => rounds.map((results) => results.find((result) => result.command === name).mean);
-  const [ours, theirs] = [seconds("guardlint"), seconds("run-p")];
-  const ratios = ours.map((time, round) => time / theirs[round]);
-  console.log(`guardlint ${median(ours).toFixed(2)} s, run-p ${median(theirs).toFixed(2)} s (medians)`);
-  console.log(`ratio ${median(ratios).toFixed(2)}x (rounds: ${ratios.map((ratio) => ratio.toFixed(2)).join(" ")})`);
+  for (const [title, seconds] of [["wall", (run) => run.mean], ["CPU", (run) => run.user + run.system]]) {
+    const times = (name) => rounds.map((results) => seconds(results.find((result) => result.command === name)));
+    const [ours, theirs] = [times("guardlint"), times("run-p")];
+    const ratios = ours.map((time, round) => time / theirs[round]);
+    const show = (value) => value.toFixed(2);
+    console.log(`${title}: guardlint ${show(median(ours))} s, run-p ${show(median(theirs))} s, ` +
+      `ratio ${show(median(ratios))}x (medians; by round: ${ratios.map(show).join(" ")})`);
+  }
 ' ./*.times
