@@ -10,11 +10,14 @@ use rustc_hash::FxHashMap;
 use super::eval::{Args, Command, Env, Evaluator, File, Item, Loader, LoaderKind, Trace, Value};
 use super::sources::FileId;
 use super::{Graph, lock};
+use crate::model::{path, pattern};
 use crate::shell::Process;
 use crate::syntax::{CallId, ExprId, ExprKind, FunctionId, Module, TOP_LEVEL};
 
 /// The most wrappers that are followed one around another. Past that, the parameters are wildcards.
 const MAX_WRAPPERS: usize = 4;
+/// A target that takes more steps than this is the work of a program, not of a wrapper. Callers are not asked about it.
+const MAX_WRAPPER_STEPS: u32 = 600;
 /// The most loops around a call whose elements are taken one by one.
 const MAX_SPLIT_LOOPS: usize = 2;
 
@@ -28,6 +31,27 @@ pub enum Action {
         commands: Vec<Command>,
         folders: Vec<String>,
     },
+}
+
+impl Action {
+    /// Whether it starts only programs that run nothing else, whatever their arguments.
+    fn only_reads(&self) -> bool {
+        let reads = |command: &Command| matches!(command, Command::Words(words) if words.first().is_some_and(|program| program == "git") && words.get(1).is_none_or(|word| word != "bisect"));
+        matches!(self, Self::Spawn { commands, .. } if commands.iter().all(reads))
+    }
+
+    /// Whether a caller's arguments can tell much more. A load whose file name is written out stays what it is.
+    fn is_open(&self) -> bool {
+        let is_open = |specifier: &String| {
+            let stem = path::without_extension(path::file_name(specifier));
+            !pattern::is_exact(specifier)
+                && (!pattern::is_exact(stem) || stem == "index" || specifier.contains("node_modules"))
+        };
+        match self {
+            Self::Load { specifiers, .. } => specifiers.iter().any(is_open),
+            Self::Spawn { .. } => true,
+        }
+    }
 }
 
 pub struct Effect<'a> {
@@ -114,7 +138,8 @@ impl Graph {
         let mut effects = Vec::new();
         if self.may_have_effects(file, call, wrappers) {
             let mut way = vec![(file, call, Env::default())];
-            self.follow(&mut Evaluator::new(self, process), &mut way, wrappers, &mut effects);
+            let mut eval = Evaluator::new(self, process);
+            self.follow(&mut eval, &mut way, wrappers, &mut effects);
         }
         effects
     }
@@ -202,7 +227,9 @@ fn split<'a>(
     loops: usize,
     effects: &mut Vec<Effect<'a>>,
 ) {
-    let (action, trace) = eval.traced(|eval| action(eval, way, site, args));
+    let steps_before = eval.steps_left();
+    let (action, mut trace) = eval.traced(|eval| action(eval, way, site, args));
+    let is_involved = steps_before - eval.steps_left() > MAX_WRAPPER_STEPS;
     let is_around = |(file, element, value): &&(File<'a>, ExprId, Value<'a>)| {
         let span = file.module[*element].span;
         value.items().len() > 1
@@ -218,7 +245,13 @@ fn split<'a>(
                 });
             }
         }
-        None => effects.push(Effect { action, calls: way.iter().map(|step| (step.0, step.1)).collect(), trace }),
+        None if action.only_reads() => {}
+        None => {
+            if is_involved || !action.is_open() {
+                trace.open.clear();
+            }
+            effects.push(Effect { action, calls: way.iter().map(|step| (step.0, step.1)).collect(), trace });
+        }
     }
 }
 

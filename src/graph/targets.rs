@@ -176,7 +176,11 @@ impl Graph {
     /// The source files that fit a pattern, as written or as a resolver would complete it.
     fn sources_matching(&self, wanted: &str) -> Vec<&str> {
         let wanted = wanted.strip_prefix(&format!("{ANY}/")).map_or(wanted.to_owned(), |rest| format!("{ANY}{rest}"));
+        let name = path::without_extension(path::file_name(pattern::suffix(&wanted)));
         let fits = |file: &&str| {
+            if !name.starts_with('.') && !file.contains(name) {
+                return false;
+            }
             let stem = path::without_extension(file);
             let as_built = format!("{stem}.{}", path::extension(file).replace("tsx", "js").replace("ts", "js"));
             let folder = stem.strip_suffix("/index").unwrap_or(stem);

@@ -1,11 +1,22 @@
 //! What a call gives.
 
 use super::{Args, Env, Evaluator, File, Item, Loader, LoaderKind, Part, Value, lists};
-use crate::model::{path, pattern};
-use crate::syntax::{CallId, CallStyle, Convention, ExprId, ExprKind, FunctionId};
+use crate::model::{limits, path, pattern};
+use crate::shell::is_among;
+use crate::syntax::{CallId, CallStyle, Convention, ExprId, ExprKind, FormSet, FunctionId};
 
 /// The most calls that are followed one inside another for their result.
-const MAX_CALL_DEPTH: usize = 8;
+const MAX_CALL_DEPTH: usize = 5;
+/// The same, where the result is the function of another call.
+const MAX_FACTORY_DEPTH: usize = 2;
+
+/// The steps that the result of one call may take, and an eighth of what all calls together may. The lint, which has
+/// no tables of scripts to work through, gets a tenth.
+const CALL_STEPS: u32 = 10_000;
+
+/// The methods that give text, or a list of it, from a receiver that is one.
+const TEXT_METHODS: &str = "toString trim toLowerCase concat split replace replaceAll slice substring map flatMap flat filter \
+                            find at shift pop values entries sort join";
 
 impl<'a> Evaluator<'a> {
     pub(super) fn parts(&mut self, file: File<'a>, elements: &[ExprId], env: &Env<'a>) -> Vec<Part<'a>> {
@@ -82,7 +93,13 @@ impl<'a> Evaluator<'a> {
             let (callee, args) = self.callee(file, id, env);
             return self.apply(&callee, &args, call.style);
         };
-        let receiver = self.eval(file, receiver, env);
+        let (receiver, trace) = self.traced(|eval| eval.eval(file, receiver, env));
+        // No caller is likely to make sense of `options.server.listen()`, so the result does not wait for one.
+        if matches!(receiver.items(), [Item::Unknown]) && !is_among(name, TEXT_METHODS) && name != "then" {
+            self.trace.is_exhausted |= trace.is_exhausted;
+            return Value::unknown();
+        }
+        self.trace.absorb(&trace);
         let results = receiver.items().iter().map(|item| match (item, name) {
             (Item::Nullish | Item::Assigned(..), _) if receiver.items().len() > 1 => {
                 let assigned = self.member(&item.clone().into(), name).defined();
@@ -135,15 +152,22 @@ impl<'a> Evaluator<'a> {
     pub(super) fn result(&mut self, file: File<'a>, id: FunctionId, env: &Env<'a>, args: Args<'a>) -> Value<'a> {
         // A function may be given its own result as an argument, but one that calls itself is not followed.
         let times_open = self.open_calls.iter().filter(|&&open| open == (file, id)).count();
-        if self.open_calls.len() >= MAX_CALL_DEPTH || times_open >= 2 {
+        if self.open_calls.len() >= if self.seeks_callee { MAX_FACTORY_DEPTH } else { MAX_CALL_DEPTH }
+            || times_open >= 2
+        {
             return Value::unknown();
         }
         let function = &file.0.module[id];
         file.want_span(function.span);
         let env = self.enter(file, id, env, args);
+        let outer = self.gives_up_at;
+        let budget = if self.graph.forms == FormSet::Loads { CALL_STEPS / 10 } else { CALL_STEPS };
+        let floor = if self.seeks_callee { 1 } else { limits::EVALUATION_STEPS - 8 * budget };
+        self.gives_up_at = self.steps_left.saturating_sub(budget).max(outer).max(floor);
         self.open_calls.push((file, id));
         let result: Value<'a> = function.returns.iter().map(|&value| self.eval(file, value, &env)).collect();
         self.open_calls.pop();
+        self.gives_up_at = outer;
         result.or_unknown()
     }
 

@@ -45,6 +45,8 @@ pub struct Evaluator<'a> {
     /// Whether only the way to a loader or a spawner matters, so that files which lead to neither need no parse.
     seeks_callee: bool,
     steps_left: u32,
+    /// Inside a function call: the steps left at which its result is given up on. That is no limit being hit.
+    gives_up_at: u32,
     depth: usize,
     frames: u32,
 }
@@ -62,6 +64,7 @@ impl<'a> Evaluator<'a> {
             decides_tests: false,
             seeks_callee: false,
             steps_left: limits::EVALUATION_STEPS,
+            gives_up_at: 0,
             depth: 0,
             frames: 0,
         }
@@ -69,12 +72,16 @@ impl<'a> Evaluator<'a> {
 
     /// An evaluator that only asks what a call calls. It runs for every call, so its budget is small.
     pub fn for_callees(graph: &'a Graph) -> Self {
-        Self { seeks_callee: true, steps_left: 2000, ..Self::new(graph, None) }
+        Self { seeks_callee: true, steps_left: 400, ..Self::new(graph, None) }
     }
 
     /// An evaluator for a tool's config, which takes the branches that the process's variables select.
     pub fn for_config(graph: &'a Graph, process: &'a Process) -> Self {
         Self { decides_tests: true, ..Self::new(graph, Some(process)) }
+    }
+
+    pub fn steps_left(&self) -> u32 {
+        self.steps_left
     }
 
     /// Runs `work`, and gives what it alone depended on.
@@ -108,8 +115,8 @@ impl<'a> Evaluator<'a> {
 
     /// Takes one step and goes one level down, unless that is past a limit.
     fn step(&mut self, work: impl FnOnce(&mut Self) -> Value<'a>) -> Value<'a> {
-        if self.steps_left == 0 || self.depth >= MAX_DEPTH {
-            self.trace.is_exhausted = true;
+        if self.steps_left <= self.gives_up_at || self.depth >= MAX_DEPTH {
+            self.trace.is_exhausted |= self.gives_up_at == 0;
             return Value::unknown();
         }
         self.steps_left -= 1;

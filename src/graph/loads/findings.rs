@@ -106,6 +106,8 @@ impl Graph {
                     // Where all callers are in sight, each answers for its own argument.
                     Target::Unbounded
                         if effect.wrapper().is_some_and(|wrapper| file.module[wrapper].is_only_called) => {}
+                    // A wrapper with callers out of sight has its own warning. Only its nearest callers repeat it.
+                    Target::Unbounded if effect.calls.len() > 2 && effect.calls[1].0 != file => {}
                     Target::Unbounded if !effect.trace.is_exhausted => {
                         loads.unresolved.push(Unresolved { span, target: self.shown(specifier) })
                     }

@@ -14,6 +14,10 @@ pub use runtimes::{NODE_VALUED, preloads};
 use table::PROGRAMS;
 pub use task_runners::Tasks;
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::args::{Args, is_among};
 use crate::model::path;
 
@@ -87,7 +91,7 @@ pub enum Does {
     ReadsWith(&'static str),
     RunsTests(TestRunner),
     /// A function reads its arguments. The text describes it for the docs.
-    Parses(&'static str, fn(&[String]) -> Vec<Action>),
+    Parses(#[cfg_attr(not(test), expect(dead_code))] &'static str, fn(&[String]) -> Vec<Action>),
 }
 
 pub struct Program {
@@ -102,9 +106,19 @@ pub fn program_name(word: &str) -> &str {
     if is_among(path::extension(name), "cmd exe bat ps1 CMD EXE") { path::without_extension(name) } else { name }
 }
 
+fn row(name: &str) -> Option<&'static Does> {
+    static ROWS: LazyLock<FxHashMap<&str, &Does>> = LazyLock::new(|| {
+        PROGRAMS
+            .iter()
+            .flat_map(|program| program.names.split_ascii_whitespace().map(|name| (name, &program.does)))
+            .collect()
+    });
+    ROWS.get(name).copied()
+}
+
 /// Whether the table's row for a program says that it only reads.
 pub fn only_reads(name: &str) -> bool {
-    PROGRAMS.iter().any(|program| matches!(program.does, Does::Reads) && is_among(name, program.names))
+    matches!(row(name), Some(Does::Reads))
 }
 
 /// The program that `npx` starts for a package.
@@ -129,11 +143,11 @@ pub fn bin_of_package(package: &str) -> String {
 
 /// What a program does with these arguments. None where the table does not know it.
 pub fn actions(name: &str, words: &[String]) -> Option<Vec<Action>> {
-    let program = PROGRAMS.iter().find(|program| is_among(name, program.names))?;
+    let does = row(name)?;
     if matches!(words, [flag] if is_among(flag, "--version -V --help -h")) {
         return Some(Vec::new());
     }
-    Some(match program.does {
+    Some(match *does {
         Does::Reads => Vec::new(),
         Does::RunsConfig(names) => config(words, names),
         Does::StartsBrowser { unless } => {
