@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::eval::{Args, Command, Env, Evaluator, File, Item, Loader, LoaderKind, Trace, Value};
+use super::eval::{Args, Command, Env, Evaluator, File, Item, Loader, LoaderKind, Spawn, Trace, Value};
 use super::sources::FileId;
 use super::{Graph, lock};
 use crate::model::{path, pattern};
-use crate::shell::Process;
+use crate::shell::{Process, programs};
 use crate::syntax::{CallId, ExprId, ExprKind, FunctionId, Module, TOP_LEVEL};
 
 /// The most wrappers that are followed one around another. Past that, the parameters are wildcards.
@@ -22,22 +22,21 @@ const MAX_WRAPPER_STEPS: u32 = 600;
 const MAX_SPLIT_LOOPS: usize = 2;
 
 pub enum Action {
-    Load {
-        loader: Loader,
-        specifiers: Vec<String>,
-    },
-    /// No folder means the process's own.
-    Spawn {
-        commands: Vec<Command>,
-        folders: Vec<String>,
-    },
+    Load { loader: Loader, specifiers: Vec<String> },
+
+    Spawn(Spawn),
 }
 
 impl Action {
     /// Whether it starts only programs that run nothing else, whatever their arguments.
     fn only_reads(&self) -> bool {
-        let reads = |command: &Command| matches!(command, Command::Words(words) if words.first().is_some_and(|program| program == "git") && words.get(1).is_none_or(|word| word != "bisect"));
-        matches!(self, Self::Spawn { commands, .. } if commands.iter().all(reads))
+        let reads = |command: &Command| match command {
+            Command::Words(words) => words.split_first().is_some_and(|(program, args)| {
+                program == "git" && programs::actions(program, args) == Some(Vec::new())
+            }),
+            Command::Line(_) => false,
+        };
+        matches!(self, Self::Spawn(spawn) if spawn.commands.iter().all(reads))
     }
 
     /// Whether a caller's arguments can tell much more. A load whose file name is written out stays what it is.
@@ -113,10 +112,11 @@ impl Graph {
                 Item::Loader(loader) => loader.kind != LoaderKind::Resolve,
                 item => matches!(item, Item::Spawner(..)),
             };
-            let functions = callee.items().iter().filter_map(|item| match item {
-                Item::Function(own, function, _) => Some(((*own != file).then_some(own.id), *function)),
-                _ => None,
-            });
+            let functions = callee
+                .items()
+                .iter()
+                .filter_map(Item::function)
+                .map(|(own, function, _)| ((own != file).then_some(own.id), function));
             let functions: Vec<_> = functions.collect();
             let is_traced = !functions.is_empty() && functions.len() == callee.items().len();
             Callees { is_site: callee.items().iter().any(is_site), is_traced, functions }
@@ -189,13 +189,13 @@ impl Graph {
         let is_site = self.callees(file, call).is_site;
         for item in callee.items() {
             match item {
-                Item::Function(own, function, closure) if wrappers > 0 => {
-                    let env = eval.enter(*own, *function, closure, args.clone());
-                    for &inner in self.wrapped_within(*own, *function, wrappers - 1).iter() {
+                _ if let Some((own, function, closure)) = item.function().filter(|_| wrappers > 0) => {
+                    let env = eval.enter(own, function, closure, args.clone());
+                    for &inner in self.wrapped_within(own, function, wrappers - 1).iter() {
                         // A recursive call repeats what the first call does.
-                        let is_repeat = way.iter().any(|step| (step.0, step.1) == (*own, inner));
+                        let is_repeat = way.iter().any(|step| (step.0, step.1) == (own, inner));
                         if !is_repeat && effects.len() < MAX_EFFECTS {
-                            way.push((*own, inner, env.clone()));
+                            way.push((own, inner, env.clone()));
                             self.follow(eval, way, wrappers - 1, effects);
                             way.pop();
                         }
@@ -258,19 +258,25 @@ fn split<'a>(
 fn action<'a>(eval: &mut Evaluator<'a>, way: &Way<'a>, site: &Item<'a>, args: &Args<'a>) -> Action {
     let strings = |value: Value<'a>| value.texts().iter().map(|text| text.to_string()).collect();
     match (site, way.last()) {
-        (Item::Loader(loader), _) => {
+        (Item::Loader(loader), Some((file, ..))) => {
+            // A loader that was imported has no file of its own.
+            let loader = if loader.base.is_empty() {
+                Loader { base: file.path.as_str().into(), ..loader.clone() }
+            } else {
+                loader.clone()
+            };
             let given = eval.arg(args, 0);
             let is_list = loader.kind == LoaderKind::ToolGlob && matches!(given.items(), [Item::List(_), ..]);
-            Action::Load { loader: loader.clone(), specifiers: strings(if is_list { given.elements() } else { given }) }
+            Action::Load { loader, specifiers: strings(if is_list { given.elements() } else { given }) }
         }
         (Item::Spawner(convention, preset), Some((file, call, _))) => {
-            let (commands, mut folders) = eval.spawn(*convention, preset.as_deref(), args, file.module[*call].style);
-            if folders.is_empty() {
-                folders = moved_to(eval, *file, *call);
+            let mut spawn = eval.spawn(*convention, preset.as_deref(), args, file.module[*call].style);
+            if spawn.folders.is_empty() {
+                spawn.folders = moved_to(eval, *file, *call);
             }
-            Action::Spawn { commands, folders }
+            Action::Spawn(spawn)
         }
-        _ => Action::Spawn { commands: Vec::new(), folders: Vec::new() },
+        _ => Action::Spawn(Spawn::default()),
     }
 }
 

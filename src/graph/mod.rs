@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 
 use crate::config::Config;
 use crate::model::{ScriptVerdict, UsageError, limits};
-use crate::project::{Project, Resolved};
+use crate::project::{Package, Project, Resolved};
 use crate::syntax::FormSet;
 pub use loads::{Bypass, FileLoads, Origin, RunnerConfig};
 
@@ -36,6 +36,8 @@ pub struct Graph {
     guarded: guarded::Guarded,
     /// The guard's files, by their real paths.
     guards: Vec<String>,
+    /// The folders of the repo's own copies of Vitest's browser providers.
+    providers: Vec<String>,
     forms: FormSet,
     /// Parse everything, and trust no scan.
     is_exhaustive: bool,
@@ -48,7 +50,9 @@ pub struct Graph {
 impl Graph {
     pub fn new(project: Arc<Project>, purpose: Purpose, is_exhaustive: bool) -> Self {
         let real = |guard: &String| project.index.real(project.index.relative(&project.index.absolute(guard)));
+        let is_provider = |package: &&Package| package.name().is_some_and(|name| name.starts_with("@vitest/browser"));
         Self {
+            providers: project.packages.all.iter().filter(is_provider).map(|package| package.dir.clone()).collect(),
             guarded: guarded::Guarded::new(&project.config),
             guards: project.config.guard.iter().map(real).collect(),
             forms: if purpose == Purpose::Lint { FormSet::Loads } else { FormSet::LoadsAndSpawns },

@@ -51,8 +51,12 @@ impl Graph {
         let (name, subpath) = split_package(specifier);
         match resolved {
             Resolved::Data => Target::Harmless(String::new()),
-            // A path alias may lead Playwright's own name to the guard. Nothing else excuses that name.
-            Resolved::File(file) if self.is_guard(&file) => Target::File(self.file_id(&file)),
+            Resolved::File(file) if self.is_guard(&file) || self.is_aliased_to(specifier, &file) => {
+                Target::File(self.file_id(&file))
+            }
+            Resolved::File(file) if self.is_browser_provider(&file) && !self.is_browser_provider(from) => {
+                Target::Harmless(String::new())
+            }
             _ if self.guarded.is_guarded(name) || self.guarded.is_test_package(specifier) => {
                 self.package_target(name, subpath)
             }
@@ -61,6 +65,19 @@ impl Graph {
             Resolved::Builtin(name) => Target::Harmless(name),
             Resolved::Missing => Target::Missing(specifier.to_owned()),
         }
+    }
+
+    /// Whether an alias leads a package's own name to `file`. A workspace copy, or a namesake under `baseUrl`, is none.
+    fn is_aliased_to(&self, specifier: &str, file: &str) -> bool {
+        let name = split_package(specifier).0;
+        self.guarded.is_guarded(name)
+            && self.project.packages.linked(name).is_none()
+            && !path::without_extension(file).trim_end_matches("/index").ends_with(specifier)
+    }
+
+    /// A Vitest config imports its provider whether or not a selected project uses it.
+    fn is_browser_provider(&self, file: &str) -> bool {
+        self.providers.iter().any(|dir| path::strip_dir(file, dir).is_some())
     }
 
     fn package_target(&self, name: &str, subpath: &str) -> Target {

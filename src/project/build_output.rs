@@ -84,18 +84,20 @@ impl BuildOutput {
             |file: &&String| self.packages.nearest(path::parent(file)).map_or("", |package| &package.dir) == dir;
         let mappings = self.index.under(dir).iter().filter(is_tsconfig).filter(is_own).filter_map(|file| {
             let own = path::parent(file);
-            let roots = self.option(file, own, "rootDir", 0).map_or_else(
-                // Without `rootDir`, tsc takes the folder that all inputs share.
-                || {
-                    let folders =
-                        self.index.entries(own).into_iter().filter(|&(_, is_dir)| is_dir).map(|(name, _)| name);
-                    ["src", ""].into_iter().chain(folders).map(|root| path::join(own, root)).collect()
-                },
-                |root| vec![root],
-            );
-            Some((self.option(file, own, "outDir", 0).filter(|out_dir| !out_dir.is_empty())?, roots))
+            let out_dir = self.option(file, own, "outDir", 0).filter(|out_dir| !out_dir.is_empty())?;
+            let roots =
+                self.option(file, own, "rootDir", 0).map_or_else(|| self.input_folders(file), |root| vec![root]);
+            Some((out_dir, roots))
         });
         mappings.collect()
+    }
+
+    /// Without `rootDir`, tsc takes the folder that all inputs share: one that `include` names, or the config's own.
+    fn input_folders(&self, tsconfig: &str) -> Vec<String> {
+        let json = self.index.read(tsconfig).ok().and_then(parse_json).unwrap_or_default();
+        let included =
+            json["include"].as_array().into_iter().flatten().filter_map(|glob| Some(super::glob::base(glob.as_str()?)));
+        included.chain(["src", ""]).map(|folder| path::join(path::parent(tsconfig), folder)).collect()
     }
 
     /// A path option of a tsconfig or of one that it extends, relative to the root.

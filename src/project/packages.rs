@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
+use yaml_rust2::{Yaml, YamlLoader};
 
 use super::glob::Globs;
 use super::{Index, Package, parse_json};
@@ -17,6 +18,8 @@ pub struct Packages {
     workspaces: FxHashMap<String, Vec<usize>>,
     /// The packages that an install would link into `node_modules`, by the name they get there.
     linked: FxHashMap<String, usize>,
+    /// The version ranges in pnpm's catalogs, by the catalog's and the dependency's name.
+    catalogs: FxHashMap<(String, String), String>,
 }
 
 impl Packages {
@@ -35,7 +38,13 @@ impl Packages {
             return Err(UsageError::new(error).with_help("mend the JSON; no script can be listed without it"));
         }
         all.sort_unstable_by(|a, b| a.dir.cmp(&b.dir));
-        let mut packages = Self { all, broken, workspaces: FxHashMap::default(), linked: FxHashMap::default() };
+        let mut packages = Self {
+            all,
+            broken,
+            workspaces: FxHashMap::default(),
+            linked: FxHashMap::default(),
+            catalogs: FxHashMap::default(),
+        };
         packages.link(index);
         Ok(packages)
     }
@@ -47,7 +56,11 @@ impl Packages {
         roots.sort_unstable();
         roots.dedup();
         for root in roots {
-            let globs = workspace_globs(index, root, self.at(root).map(|at| &self.all[at]));
+            let pnpm = read_in(index, root, "pnpm-workspace.yaml")
+                .and_then(|text| YamlLoader::load_from_str(&text).ok()?.pop());
+            let pnpm = pnpm.unwrap_or(Yaml::Null);
+            self.catalogs.extend(catalogs(&pnpm));
+            let globs = workspace_globs(index, root, self.at(root).map(|at| &self.all[at]), &pnpm);
             if globs.is_empty() {
                 continue;
             }
@@ -121,27 +134,40 @@ impl Packages {
     /// The package that `name` stands for in `dir`, where a dependency installs it under an `npm:` alias.
     pub fn alias_of<'a>(&'a self, dir: &str, name: &str) -> Option<&'a str> {
         let range = self.around(dir).find_map(|at| self.all[at].range(name))?;
+        let catalog =
+            range.strip_prefix("catalog:").map(|catalog| if catalog.is_empty() { "default" } else { catalog });
+        let range =
+            catalog.map_or(Some(range), |catalog| Some(self.catalogs.get(&(catalog.to_owned(), name.to_owned()))?))?;
         Some(super::split_package(range.strip_prefix("npm:")?).0)
     }
 }
 
-fn workspace_globs(index: &Index, dir: &str, package: Option<&Package>) -> Vec<String> {
+fn read_in(index: &Index, dir: &str, name: &str) -> Option<String> {
+    let file = path::join(dir, name);
+    index.position(&file).and_then(|_| index.read(&file).ok())
+}
+
+fn catalogs(pnpm: &Yaml) -> impl Iterator<Item = ((String, String), String)> {
+    fn entries(map: &Yaml) -> impl Iterator<Item = (&str, &Yaml)> {
+        map.as_hash().into_iter().flatten().filter_map(|(key, value)| Some((key.as_str()?, value)))
+    }
+    let catalogs = entries(&pnpm["catalogs"]).chain([("default", &pnpm["catalog"])]);
+    catalogs.flat_map(|(catalog, ranges)| {
+        entries(ranges)
+            .filter_map(move |(name, range)| Some(((catalog.to_owned(), name.to_owned()), range.as_str()?.to_owned())))
+    })
+}
+
+fn workspace_globs(index: &Index, dir: &str, package: Option<&Package>, pnpm: &Yaml) -> Vec<String> {
     let strings = |list: &Value| -> Vec<String> {
         list.as_array().into_iter().flatten().filter_map(|glob| Some(glob.as_str()?.to_owned())).collect()
-    };
-    let read = |name: &str| {
-        let file = path::join(dir, name);
-        index.position(&file).and_then(|_| index.read(&file).ok())
     };
     let mut globs = Vec::new();
     if let Some(workspaces) = package.and_then(|package| package.json.get("workspaces")) {
         globs.extend(strings(workspaces.get("packages").unwrap_or(workspaces)));
     }
-    if let Some(yaml) = read("pnpm-workspace.yaml").and_then(|text| yaml_rust2::YamlLoader::load_from_str(&text).ok()) {
-        let list = yaml.first().and_then(|document| document["packages"].as_vec());
-        globs.extend(list.into_iter().flatten().filter_map(|glob| Some(glob.as_str()?.to_owned())));
-    }
-    if let Some(lerna) = read("lerna.json").and_then(parse_json).filter(|_| globs.is_empty()) {
+    globs.extend(pnpm["packages"].as_vec().into_iter().flatten().filter_map(|glob| Some(glob.as_str()?.to_owned())));
+    if let Some(lerna) = read_in(index, dir, "lerna.json").and_then(parse_json).filter(|_| globs.is_empty()) {
         globs = lerna.get("packages").map_or_else(|| vec!["packages/*".to_owned()], strings);
     }
     globs

@@ -81,3 +81,8 @@ pub fn quote(word: &str) -> String {
         format!("'{}'", word.replace('\'', r"'\''"))
     }
 }
+
+/// A command line with further arguments.
+pub fn with_args(line: &str, args: &[String]) -> String {
+    args.iter().fold(line.to_owned(), |line, arg| line + " " + &quote(arg))
+}

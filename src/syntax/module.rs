@@ -185,8 +185,10 @@ pub struct Function {
     pub is_only_called: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Class {
+    /// Stands for `new`: it has the constructor's parameters, and holds every instance member.
+    pub maker: FunctionId,
     pub parent: Option<ExprId>,
     pub members: Vec<ClassMember>,
 }
@@ -263,6 +265,13 @@ impl Module {
 
     pub fn call_ids(&self) -> impl Iterator<Item = CallId> + use<> {
         (0..self.calls.len() as u32).map(CallId)
+    }
+
+    /// The calls of a function that is only ever called by its name.
+    pub fn callers(&self, function: FunctionId) -> impl Iterator<Item = &Call> {
+        let holds = move |value: &ExprId| matches!(self.kind(*value), ExprKind::Function(held) if *held == function);
+        let is_caller = move |call: &&Call| matches!(self.kind(call.callee), ExprKind::Binding(name) if self[*name].values.iter().any(holds));
+        self.calls.iter().filter(is_caller)
     }
 
     /// The functions around a call, innermost first, without the top level.

@@ -6,9 +6,9 @@ use crate::shell::is_among;
 use crate::syntax::{CallId, CallStyle, Convention, ExprId, ExprKind, FormSet, FunctionId};
 
 /// The most calls that are followed one inside another for their result.
-const MAX_CALL_DEPTH: usize = 5;
-/// The same, where the result is the function of another call.
-const MAX_FACTORY_DEPTH: usize = 2;
+const MAX_CALL_DEPTH: usize = 10;
+/// The same for the lint, and where the result is the function of another call.
+const SHALLOW_CALL_DEPTH: usize = 3;
 
 /// The steps that the result of one call may take, and an eighth of what all calls together may. The lint, which has
 /// no tables of scripts to work through, gets a tenth.
@@ -132,7 +132,9 @@ impl<'a> Evaluator<'a> {
             Item::Function(file, function, env) if style != CallStyle::New => {
                 self.result(*file, *function, env, args.clone())
             }
-            Item::Class(file, class, env) => Item::Instance(*file, *class, env.clone()).into(),
+            Item::Class(file, class, env) => {
+                Item::Instance(*file, *class, self.enter(*file, file.module[*class].maker, env, args.clone())).into()
+            }
             Item::External(name) => self.external_call(name, args),
             Item::CreateRequire => self.make_loader(LoaderKind::Require, args),
             Item::Loader(loader) => self.load_result(loader, args),
@@ -150,10 +152,11 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn result(&mut self, file: File<'a>, id: FunctionId, env: &Env<'a>, args: Args<'a>) -> Value<'a> {
-        // A function may be given its own result as an argument, but one that calls itself is not followed.
+        // A function may call itself a few times, as a walk through folders does.
         let times_open = self.open_calls.iter().filter(|&&open| open == (file, id)).count();
-        if self.open_calls.len() >= if self.seeks_callee { MAX_FACTORY_DEPTH } else { MAX_CALL_DEPTH }
-            || times_open >= 2
+        let is_shallow = self.seeks_callee || self.graph.forms == FormSet::Loads;
+        if self.open_calls.len() >= if is_shallow { SHALLOW_CALL_DEPTH } else { MAX_CALL_DEPTH }
+            || times_open > 2 && !self.decides_tests
         {
             return Value::unknown();
         }

@@ -105,10 +105,11 @@ impl<'a> Evaluator<'a> {
             (":", "process") => external("process"),
             (":", "Bun") => external("bun"),
             ("path:", "sep") => text("/"),
+            ("tsx/esm/api:", "tsImport") => Item::Loader(Loader { kind: LoaderKind::Tool, base: "".into() }).into(),
             ("process:", "execPath" | "argv0") => text("node"),
             ("process:" | "bun:", "argv") => self.argv(true),
             (":Deno", "args") => self.argv(false),
-            ("process:env", "npm_execpath") => text("npm"),
+            ("process:env", "npm_execpath") => text("node_modules/.bin/npm"),
             ("process:env", "npm_node_execpath") => text("node"),
             ("process:env", "PWD" | "INIT_CWD") => self.cwd(),
             ("process:env" | "bun:env", _) => {
@@ -208,6 +209,11 @@ impl<'a> Evaluator<'a> {
             ("", "Object.freeze" | "Object.seal" | "Promise.resolve" | "Promise.all" | "structuredClone")
             | ("util", "promisify")
             | ("fs", "realpathSync" | "realpath") => self.arg(args, 0),
+            ("util", "parseArgs") => self.parse_args(args),
+            ("minimist" | "mri", "") => {
+                let words = self.arg(args, 0);
+                parsed_args("_", &words, &|_| None)
+            }
             ("jiti", "" | "createJiti") => self.make_loader(LoaderKind::Tool, args),
             (_, "mergeConfig" | "defu") => Item::Merged([self.arg(args, 0), self.arg(args, 1)].into()).into(),
             // `defineConfig`, `defineProject`, `getViteConfig` and their like hand back what they are given.
@@ -218,6 +224,22 @@ impl<'a> Evaluator<'a> {
 
     fn map_text(&mut self, args: &Args<'a>, map: impl Fn(&str) -> String) -> Value<'a> {
         Value::of_texts(self.arg(args, 0).texts().iter().map(|text| map(text)))
+    }
+
+    fn parse_args(&mut self, args: &Args<'a>) -> Value<'a> {
+        let config = self.arg(args, 0);
+        let given = self.member(&config, "args").defined();
+        let words = if given.is_empty() { self.argv(false) } else { given };
+        let options = self.member(&config, "options");
+        let mut valued = Vec::new();
+        for (name, option) in self.pairs(&options) {
+            if self.member(&option, "type").exact_text() != Some("boolean") {
+                valued.extend(
+                    [name, self.member(&option, "short")].iter().filter_map(|name| Some(name.exact_text()?.to_owned())),
+                );
+            }
+        }
+        parsed_args("positionals", &words, &|flag| Some(valued.iter().any(|name| name == flag)))
     }
 
     fn first_entries(&mut self, args: &Args<'a>, element: fn(Value<'a>, Value<'a>) -> Value<'a>) -> Value<'a> {
@@ -323,6 +345,18 @@ impl<'a> Evaluator<'a> {
         });
         Item::many(found.collect::<Value<'a>>().or_unknown()).into()
     }
+}
+
+/// What an argument parser gives: the operands under `key`, and anything under any other.
+fn parsed_args<'a>(key: &str, words: &Value<'a>, takes_value: &dyn Fn(&str) -> Option<bool>) -> Value<'a> {
+    let [words] = &spawners::word_lists(&words.parts())[..] else { return Value::unknown() };
+    let flag = |word: &str| Some(word.strip_prefix('-')?.trim_start_matches('-').to_owned());
+    let is_value = |at: usize| at > 0 && flag(&words[at - 1]).is_some_and(|name| takes_value(&name) == Some(true));
+    let operands = words.iter().enumerate().filter(|&(at, word)| flag(word).is_none() && !is_value(at));
+    let operands =
+        operands.map(|(_, word)| if word == ANY_TEXT { Part::Many } else { Part::One }(Item::text(&**word).into()));
+    Item::Record([(key.into(), Item::List(operands.collect()).into()), (ANY_TEXT.into(), Value::unknown())].into())
+        .into()
 }
 
 fn dirname(file: &str) -> String {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::value::elements_of;
 use super::{Args, Env, Evaluator, File, Item, Part, Value, strings};
 use crate::model::pattern::{ANY_TEXT, MAX_ALTERNATIVES};
-use crate::syntax::Binding;
+use crate::syntax::{Binding, Call};
 
 /// The elements of a list whose length is known.
 fn fixed<'p, 'a>(parts: &'p [Part<'a>]) -> impl Iterator<Item = &'p Value<'a>> {
@@ -82,14 +82,14 @@ impl<'a> Evaluator<'a> {
         for &(call, always) in &binding.additions {
             let call = &file.0.module[call];
             let method = file.0.module.named_member(call.callee).map_or("", |(_, name)| name);
-            let added = self.parts(file, &call.args, env);
+            let added = self.added(file, call, binding, env);
             let added = match method {
                 "set" => return Value::unknown(),
                 "splice" => {
                     parts = vec![Part::Many(elements_of(&parts).or(elements_of(added.get(2..).unwrap_or_default())))];
                     continue;
                 }
-                _ if always => added,
+                _ if always || matches!(added[..], [Part::Many(_)]) => added,
                 // A loop may add any number of them.
                 _ if added.len() == 1 && elements_of(&added).items().len() > 1 => vec![Part::Many(elements_of(&added))],
                 _ => vec![optional(added)],
@@ -97,6 +97,20 @@ impl<'a> Evaluator<'a> {
             parts = if method == "unshift" { [added, parts].concat() } else { [parts, added].concat() };
         }
         Item::List(self.bounded(parts).into()).into()
+    }
+
+    /// What a call adds. Where it stands in a helper such as `step(name)`, that is whatever the helper's callers give.
+    fn added(&mut self, file: File<'a>, call: &'a Call, list: &Binding, env: &Env<'a>) -> Vec<Part<'a>> {
+        let (module, helper) = (&file.0.module, &file.0.module[call.function]);
+        if !helper.is_only_called || helper.span.contains(list.span) || env.args_of(file, call.function).is_some() {
+            return self.parts(file, &call.args, env);
+        }
+        file.want_uses(&helper.name);
+        let added = module.callers(call.function).map(|caller| {
+            let env = self.enter(file, call.function, env, Args::Written(file, &caller.args, env.clone()));
+            elements_of(&self.parts(file, &call.args, &env))
+        });
+        vec![Part::Many(added.collect())]
     }
 
     pub(super) fn list_method(&mut self, parts: &Rc<[Part<'a>]>, name: &str, args: &Args<'a>) -> Value<'a> {
@@ -145,12 +159,16 @@ impl<'a> Evaluator<'a> {
         mapped.collect()
     }
 
+    /// Calls back with one item at a time, so that tests on it have a definite answer.
     fn each(&mut self, value: &Value<'a>, args: &Args<'a>) -> Value<'a> {
-        value.items().iter().map(|item| self.apply_to(args, &[item.clone().into(), Value::unknown()])).collect()
+        let decided = std::mem::replace(&mut self.decides_tests, true);
+        let results =
+            value.items().iter().map(|item| self.apply_to(args, &[item.clone().into(), Value::unknown()])).collect();
+        self.decides_tests = decided;
+        results
     }
 
     fn filter(&mut self, parts: &[Part<'a>], args: &Args<'a>) -> Vec<Part<'a>> {
-        let decided = std::mem::replace(&mut self.decides_tests, true);
         let mut kept = Vec::new();
         for part in parts {
             let (Part::One(value) | Part::Many(value)) = part else {
@@ -169,7 +187,6 @@ impl<'a> Evaluator<'a> {
                 _ => kept.push(optional(vec![Part::One(left)])),
             }
         }
-        self.decides_tests = decided;
         kept
     }
 

@@ -25,12 +25,16 @@ impl<'a> Evaluator<'a> {
             Item::Nullish => Item::Nullish,
             Item::Object(file, properties, env) => return self.literal_member(*file, properties, env, key),
             Item::Assigned(file, binding, env) => {
-                return self.assigned(*file, &file.0.module[*binding].members, env, key);
+                let members = &file.0.module[*binding].members;
+                return self
+                    .once(*file, &format!("{}:{key}", binding.0), |eval| eval.assigned(*file, members, env, key));
             }
             Item::Record(members) => {
                 let found = members.iter().filter(|(name, _)| pattern::matches(key, name));
                 let found: Value<'a> = found.map(|(_, value)| value.clone()).collect();
-                return if found.is_empty() { Item::Nullish.into() } else { found };
+                // A member with a wildcard for its name stands for all the others.
+                let others = members.iter().find(|(name, _)| &**name == ANY_TEXT).map(|(_, value)| value.clone());
+                return if found.is_empty() { others.unwrap_or_else(|| Item::Nullish.into()) } else { found };
             }
             Item::Merged(configs) => return self.merged_member(configs, key),
             Item::List(parts) => return lists::member(parts, key),
@@ -122,7 +126,7 @@ impl<'a> Evaluator<'a> {
 
     fn class_member(&mut self, file: File<'a>, id: ClassId, env: &Env<'a>, key: &str, is_static: bool) -> Value<'a> {
         let class = &file.0.module[id];
-        file.want_value(key, file.module[crate::syntax::TOP_LEVEL].span);
+        file.want_uses(key);
         let own = class.members.iter().filter(|member| member.is_static == is_static).map(|member| &member.property);
         let found = self.once(file, &format!("{}.{key}", id.0), |eval| eval.assigned(file, own, env, key));
         let Some(parent) = class.parent.filter(|_| found.is_empty()) else { return found.or_unknown() };

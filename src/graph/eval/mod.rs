@@ -22,7 +22,7 @@ use crate::project::LoadMode;
 use crate::shell::Process;
 use crate::syntax::{BindingId, EXPORTS, ExprId, ExprKind, Form, FunctionId, TOP_LEVEL};
 pub use env::{Args, Env, File, Trace};
-pub use spawners::{Command, is_process_module};
+pub use spawners::{Command, Spawn, is_process_module};
 pub use value::{Item, Loader, LoaderKind, Part, Value};
 
 /// The deepest chain of expressions that is followed. The thread's stack is sized for it.

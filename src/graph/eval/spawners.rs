@@ -25,6 +25,10 @@ const SPAWNERS: &[(&str, Convention, &[&str])] = &[
     ("@expo/spawn-async", Argv, &[""]),
     ("@actions/exec", Argv, &["exec", "getExecOutput"]),
     ("shelljs", Line, &["exec"]),
+    ("concurrently", Line, &["", "concurrently"]),
+    ("piscina", Worker, &["", "Piscina"]),
+    ("tinypool", Worker, &["", "Tinypool"]),
+    ("test", Fork, &["run"]),
     ("zx", Template, &["$"]),
     ("zx/core", Template, &["$"]),
     ("dax-sh", Template, &["", "$"]),
@@ -36,7 +40,7 @@ const SPAWNERS: &[(&str, Convention, &[&str])] = &[
 
 /// Whether a module can start a process, or run a file that the importer names.
 pub fn is_process_module(module: &str) -> bool {
-    module == "jiti" || SPAWNERS.iter().any(|(name, ..)| *name == module)
+    matches!(module, "jiti" | "tsx/esm/api") || SPAWNERS.iter().any(|(name, ..)| *name == module)
 }
 
 /// The spawner that an external name stands for.
@@ -51,6 +55,15 @@ pub(super) fn spawner<'a>(name: &str) -> Option<Item<'a>> {
 pub enum Command {
     Words(Vec<String>),
     Line(String),
+}
+
+#[derive(Default)]
+pub struct Spawn {
+    pub commands: Vec<Command>,
+    /// None means the process's own.
+    pub folders: Vec<String>,
+    /// The variables that its options set to a known text.
+    pub variables: Vec<(String, String)>,
 }
 
 /// The most command lines that optional arguments are multiplied into.
@@ -86,14 +99,14 @@ pub(super) fn word_lists(parts: &[Part<'_>]) -> Vec<Vec<String>> {
 }
 
 impl<'a> Evaluator<'a> {
-    /// The commands that a call of a spawner may run, and the folders that its options name.
+    /// What a call of a spawner may run.
     pub fn spawn(
         &mut self,
         convention: Convention,
         preset: Option<&Value<'a>>,
         args: &Args<'a>,
         style: CallStyle,
-    ) -> (Vec<Command>, Vec<String>) {
+    ) -> Spawn {
         let mut options = preset.cloned().unwrap_or_default();
         let commands = match style {
             CallStyle::Tagged => self.tagged(convention, args),
@@ -103,7 +116,20 @@ impl<'a> Evaluator<'a> {
         // Options that cannot be read are passed on far more often than they move the process.
         let is_stated = !options.items().iter().any(|item| matches!(item, Item::Unknown)) || cwd.items().len() > 1;
         let cwd = if cwd.is_empty() || !is_stated { Vec::new() } else { cwd.texts() };
-        (commands, cwd.iter().map(|dir| dir.trim_start_matches("file://").to_owned()).collect())
+        let folders = cwd.iter().map(|dir| dir.trim_start_matches("file://").to_owned()).collect();
+        // Variables only refine the answer, so they do not make a wrapper of the function that sets them.
+        let (variables, _) = self.traced(|eval| {
+            let env = eval.member(&options, "env").keep(|item| matches!(item, Item::Object(..)));
+            let set = eval.pairs(&env).into_iter().filter_map(|(name, value)| {
+                let value = value.keep(|item| !matches!(item, Item::Nullish)).texts();
+                Some((
+                    name.exact_text()?.to_owned(),
+                    if let [one] = &value[..] { one.to_string() } else { ANY_TEXT.to_owned() },
+                ))
+            });
+            set.collect()
+        });
+        Spawn { commands, folders, variables }
     }
 
     /// tinyexec keeps Node's options under a key.
@@ -134,6 +160,18 @@ impl<'a> Evaluator<'a> {
         let first = self.arg(args, 0);
         let is_object = |item: &Item<'_>| matches!(item, Item::Object(..) | Item::Record(_) | Item::Merged(_));
         let first_is_options = matches!(first.items(), [item, ..] if is_object(item));
+        if first_is_options && matches!(convention, Fork | Worker) {
+            // `run({ files })` of node:test, and the worker pools' `{ filename }`.
+            let named = ["files", "globPatterns", "filename"].map(|key| self.member(&first, key).listed());
+            let files: Vec<String> = named
+                .iter()
+                .filter(|files| !files.is_empty())
+                .flat_map(Value::texts)
+                .map(|file| file.to_string())
+                .collect();
+            let program = ["node".to_owned()].into_iter().chain((convention == Fork).then(|| "--test".to_owned()));
+            return vec![Command::Words(program.chain(files).collect())];
+        }
         if convention == Template || (first_is_options && convention != List) {
             return Vec::new();
         }
@@ -150,7 +188,13 @@ impl<'a> Evaluator<'a> {
         let rest =
             if takes_list { second.parts() } else { listed(self, if convention == Worker { "argv" } else { "args" }) };
         let parts = match convention {
-            Line | Template => return first.texts().iter().map(|line| Command::Line(line.to_string())).collect(),
+            Line | Template => {
+                // concurrently takes a list of lines, or of `{ command }`.
+                let lines = first.listed();
+                let named = self.member(&lines.clone().keep(is_object), "command");
+                let lines = lines.keep(|item| !is_object(item)).or(named).texts();
+                return lines.iter().map(|line| Command::Line(line.to_string())).collect();
+            }
             List if first_is_options => listed(self, "cmd"),
             List => first.parts(),
             Argv => [vec![Part::One(first)], rest].concat(),

@@ -89,6 +89,15 @@ impl<'a> Item<'a> {
         Self::List(Rc::new([Part::Many(elements)]))
     }
 
+    /// What runs when it is called, or when `new` makes one: the function, and the environment that it closes over.
+    pub fn function(&self) -> Option<(File<'a>, FunctionId, &Env<'a>)> {
+        match self {
+            Self::Function(file, function, env) => Some((*file, *function, env)),
+            Self::Class(file, class, env) => Some((*file, file.module[*class].maker, env)),
+            _ => None,
+        }
+    }
+
     pub fn truth(&self) -> Option<bool> {
         match self {
             Self::Unknown | Self::External(_) => None,
@@ -186,7 +195,8 @@ impl<'a> Value<'a> {
             let all_text = self.0.iter().all(|item| matches!(item, Item::Text(_)));
             *self = if all_text { Item::text(pattern::widen(&self.texts())).into() } else { Self::unknown() };
         }
-        if !self.0.iter().any(|known| known.is_same(&item)) {
+        // A repeat in a large set costs less than the search for it.
+        if !self.0.iter().take(32).any(|known| known.is_same(&item)) {
             self.0.push(item);
         }
     }

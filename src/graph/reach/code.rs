@@ -2,7 +2,7 @@
 
 use super::{Edges, Node};
 use crate::graph::effects::{Action, Effect};
-use crate::graph::eval::{Command, File, Loader, LoaderKind};
+use crate::graph::eval::{Command, File, Loader, LoaderKind, Spawn};
 use crate::graph::sources::FileId;
 use crate::graph::targets::Target;
 use crate::model::{Span, path, pattern};
@@ -143,8 +143,9 @@ impl<'g> Edges<'g> {
                     self.load(target, "loads", None, !is_followed_by_use(effect));
                 }
             }
-            (Action::Spawn { commands, folders }, Some(process)) => {
-                let parent = process.with_args(&[]);
+            (Action::Spawn(Spawn { commands, folders, variables }), Some(process)) => {
+                let mut parent = process.with_args(&[]);
+                variables.iter().for_each(|(name, value)| parent.set_variable(name, value));
                 let processes = if folders.is_empty() {
                     vec![parent]
                 } else {

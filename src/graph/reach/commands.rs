@@ -134,6 +134,7 @@ impl Edges<'_> {
                 Action::Load(module) => self.tool_load(&module, "loads", &process),
                 Action::Config(names) => self.config(names, &process),
                 Action::Inline(code, args) => self.inline(&code, &process.with_args(&args)),
+                Action::Nodemon(args) => self.nodemon(&args, &process),
                 Action::Input { is_shell } => match input {
                     Some(text) if is_shell => self.shell_text(text, &process),
                     Some(code) => self.inline(code, &process),
@@ -250,6 +251,16 @@ impl Edges<'_> {
         };
         for target in targets {
             self.load(target, "runs", Some(process), false);
+        }
+    }
+
+    fn nodemon(&mut self, args: &[String], process: &Process) {
+        let dir = self.graph.project.index.relative(&process.cwd);
+        let (own, package) = (self.json(dir, "nodemon.json"), self.json(dir, "package.json"));
+        match (own["exec"].as_str().or(package["nodemonConfig"]["exec"].as_str()), args.split_first()) {
+            (Some(command), _) => self.shell_text(&shell::with_args(command, args), process),
+            (None, Some((file, args))) => self.entry(file, &process.with_args(args)),
+            (None, None) => self.entry(".", process),
         }
     }
 

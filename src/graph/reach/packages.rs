@@ -7,7 +7,10 @@ use crate::model::{Needs, path, pattern};
 use crate::project::glob::Globs;
 use crate::project::{Package, Script};
 use crate::shell::programs::{PackageRun, Selection, Work};
-use crate::shell::{Process, quote};
+use crate::shell::{Process, with_args};
+
+/// Set for a script that runs without its hooks. npm has a variable of this name for the same purpose.
+const NO_HOOKS: &str = "npm_config_ignore_scripts";
 
 impl<'g> Edges<'g> {
     fn package(&self, at: usize) -> &'g Package {
@@ -36,13 +39,27 @@ impl<'g> Edges<'g> {
         let package = self.package(at);
         let Script { name, command, line } = &package.scripts[index];
         (self.file, self.line) = (package.file(), *line);
-        for hook in ["pre", "post"].into_iter().filter_map(|when| package.script_index(&format!("{when}{name}"))) {
+        let has_hooks = process.variable(NO_HOOKS) != Some("true");
+        let process = &mut process.clone();
+        if !has_hooks {
+            process.set_variable(NO_HOOKS, "false");
+        }
+        for (key, value) in
+            package.json["config"].as_object().into_iter().flatten().filter(|_| command.contains("npm_package_config_"))
+        {
+            process.set_variable(&format!("npm_package_config_{key}"), value.as_str().unwrap_or(pattern::ANY_TEXT));
+        }
+        for hook in ["pre", "post"]
+            .into_iter()
+            .filter(|_| has_hooks)
+            .filter_map(|when| package.script_index(&format!("{when}{name}")))
+        {
             let step = format!("has the hook `{}`", package.scripts[hook].name);
             self.add(Node::Script(at, hook), Some(&process.with_args(&[])), Some(step));
         }
         let wired = &package.json["wireit"][name];
         let command = if command == "wireit" && wired.is_object() { self.wireit(at, wired, process) } else { command };
-        let line = process.args.iter().fold(command.to_owned(), |line, arg| format!("{line} {}", quote(arg)));
+        let line = with_args(command, &process.args);
         if !command.trim().is_empty() {
             self.shell_text(&line, &process.with_args(&[]));
         }
@@ -106,7 +123,10 @@ impl<'g> Edges<'g> {
             (Selection::Members { filters, with_root }, _) => self.graph.select_packages(dir, filters, *with_root),
         };
         let is_one = !matches!(run.selection, Selection::Members { .. });
-        let process = process.with_args(&run.args);
+        let mut process = process.with_args(&run.args);
+        if !run.with_hooks {
+            process.set_variable(NO_HOOKS, "true");
+        }
         let mut has_run = false;
         for &at in &packages {
             let inside = process.in_dir(&project.index.absolute(&self.package(at).dir));

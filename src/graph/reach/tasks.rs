@@ -17,7 +17,8 @@ fn strings(list: &Value) -> impl Iterator<Item = &Value> {
 }
 
 impl Edges<'_> {
-    fn json(&self, dir: &str, names: &str) -> Value {
+    /// The first of these JSON files in `dir`, or null.
+    pub(super) fn json(&self, dir: &str, names: &str) -> Value {
         let index = &self.graph.project.index;
         let file = names.split(' ').map(|name| path::join(dir, name)).find(|file| index.position(file).is_some());
         file.and_then(|file| parse_json(index.read(&file).ok()?)).unwrap_or_default()

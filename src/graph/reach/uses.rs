@@ -149,6 +149,9 @@ impl<'g: 'a, 'a> Walk<'_, 'g, 'a> {
         let before = self.pending.len();
         self.properties(named.map(|member| &member.property), used);
         if self.pending.len() == before && is_static {
+            if !(used.is_called && used.path.is_empty()) {
+                self.edges.add(Node::Escaped(self.file.id, class.maker), None, None);
+            }
             self.properties(
                 class.members.iter().filter(|member| !member.is_private).map(|member| &member.property),
                 &Use::WHOLE,

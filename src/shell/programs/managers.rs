@@ -11,6 +11,7 @@ pub struct PackageRun {
     pub args: Vec<String>,
     /// A package without the script is no error.
     pub if_present: bool,
+    pub with_hooks: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +47,7 @@ impl PackageRun {
             work: Work::Script(name.to_owned()),
             args: args.to_vec(),
             if_present: false,
+            with_hooks: true,
         }
     }
 }
@@ -81,8 +83,20 @@ fn builtin(subcommand: &str, has_operands: bool) -> Option<Work> {
 fn finish(args: &[&Args<'_>], dir_flags: &str, selection: Selection, work: Work, rest: &[String]) -> Vec<Action> {
     let dir =
         args.iter().filter_map(|args| args.value(dir_flags)).next_back().map(|dir| Action::ChangeDir(dir.to_owned()));
-    let if_present = args.iter().any(|args| args.has("--if-present"));
-    dir.into_iter().chain([Action::Package(PackageRun { selection, work, args: rest.to_vec(), if_present })]).collect()
+    let [if_present, skips_hooks] =
+        ["--if-present", "--ignore-scripts"].map(|flag| args.iter().any(|args| args.has(flag)));
+    let is_skipped =
+        matches!(work, Work::Lifecycle(_)) && (skips_hooks || rest.iter().any(|word| word == "--ignore-scripts"));
+    let work = if is_skipped { Work::Lifecycle("") } else { work };
+    dir.into_iter()
+        .chain([Action::Package(PackageRun {
+            selection,
+            work,
+            args: rest.to_vec(),
+            if_present,
+            with_hooks: !skips_hooks,
+        })])
+        .collect()
 }
 
 /// The program that `npx name@version` runs.

@@ -42,6 +42,8 @@ pub enum Action {
     /// The first of these config files that exists, with any JavaScript extension.
     Config(&'static str),
     Inline(String, Vec<String>),
+    /// What nodemon runs: the `exec` of its config where there is one, else Node, with these arguments.
+    Nodemon(Vec<String>),
     /// A shell or a runtime that reads its program from standard input.
     Input {
         is_shell: bool,
@@ -176,9 +178,10 @@ pub fn actions(name: &str, words: &[String]) -> Option<Vec<Action>> {
 }
 
 fn config(words: &[String], names: &'static str) -> Vec<Action> {
-    let args = Args::parse(words, "-c --config");
+    let args = Args::parse(words, "-c --config --onSuccess --on-success");
     let named = args.value("-c --config").filter(|file| !file.starts_with('-') && file.contains('.'));
     let mut actions = vec![named.map_or(Action::Config(names), |file| Action::Load(file.to_owned()))];
+    actions.extend(args.values("--onSuccess --on-success").into_iter().map(line_of));
     if args.flags.iter().any(|&(name, value)| name == "--open" && value != Some("false")) {
         actions.push(launchers::DESKTOP);
     }

@@ -2,7 +2,7 @@
 
 use super::{Action, PackageRun, TestRunner, line_of, owned, wrapped};
 use crate::model::pattern::ANY_TEXT;
-use crate::shell::{Args, is_among, quote};
+use crate::shell::{Args, is_among, with_args};
 
 /// The flags of Node and of the runners built on it that take the next word.
 pub const NODE_VALUED: &str = "-r --require --import --loader --experimental-loader --preload -e --eval -p --print -C --conditions \
@@ -15,7 +15,8 @@ pub const NODE_VALUED: &str = "-r --require --import --loader --experimental-loa
 /// The modules that flags load before the main one.
 pub fn preloads(args: &Args<'_>) -> Vec<Action> {
     let modules = args.values("-r --require --import --loader --experimental-loader --preload --test-global-setup");
-    modules.into_iter().map(|module| Action::Load(module.to_owned())).collect()
+    let reporters = args.values("--test-reporter").into_iter().filter(|reporter| reporter.contains('/'));
+    modules.into_iter().chain(reporters).map(|module| Action::Load(module.to_owned())).collect()
 }
 
 pub fn node(words: &[String]) -> Vec<Action> {
@@ -26,7 +27,7 @@ pub fn node(words: &[String]) -> Vec<Action> {
     } else if args.has("-p --print") {
         actions.extend(args.rest.first().map(|code| Action::Inline(code.clone(), Vec::new())));
     } else if let Some(script) = args.value("--run") {
-        actions.push(Action::Package(PackageRun::script(script, args.rest)));
+        actions.push(Action::Package(PackageRun { with_hooks: false, ..PackageRun::script(script, args.rest) }));
     } else if args.has("--test") {
         actions.push(Action::Tests(TestRunner::Node, words.to_vec()));
     } else if !args.has("-c --check -v --version") {
@@ -92,13 +93,10 @@ pub fn nodemon(words: &[String]) -> Vec<Action> {
     let mut actions: Vec<Action> =
         args.value("--cwd").map(|dir| Action::ChangeDir(dir.to_owned())).into_iter().collect();
     actions.extend(preloads(&args));
-    actions.push(match (args.value("-x --exec"), rest.split_first()) {
-        (Some(command), _) => {
-            line_of(&rest.iter().fold(command.to_owned(), |line, word| format!("{line} {}", quote(word))))
-        }
-        (None, Some((file, rest))) => Action::Entry(file.clone(), rest.to_vec()),
-        (None, None) => Action::Opaque("takes its command from a config that guardlint does not read"),
-    });
+    actions.push(
+        args.value("-x --exec")
+            .map_or_else(|| Action::Nodemon(rest.clone()), |command| line_of(&with_args(command, &rest))),
+    );
     actions
 }
 
@@ -135,6 +133,24 @@ pub fn watcher(words: &[String]) -> Vec<Action> {
         Some(command) => vec![line_of(command)],
         None if args.rest.is_empty() => vec![line_of(args.subcommand())],
         None => wrapped(args.rest),
+    }
+}
+
+pub fn on_success(words: &[String]) -> Vec<Action> {
+    const HOOKS: &str = "--onSuccess --onFirstSuccess --onFailure --onCompilationStarted --onCompilationComplete";
+    Args::parse(words, HOOKS).values(HOOKS).into_iter().map(line_of).collect()
+}
+
+pub fn git(words: &[String]) -> Vec<Action> {
+    match Args::leading(words, "-C -c").rest {
+        [bisect, run, command @ ..] if bisect == "bisect" && run == "run" => wrapped(command),
+        [submodule, foreach, ..] if submodule == "submodule" && foreach == "foreach" => {
+            vec![Action::Opaque("runs a command in other repos")]
+        }
+        [rebase, rest @ ..] if rebase == "rebase" => {
+            Args::parse(rest, "-x --exec").values("-x --exec").into_iter().map(line_of).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

@@ -26,6 +26,8 @@ pub static PROGRAMS: &[Program] = &[
     row("find", Parses("runs the command in `-exec`", runtimes::find)),
     row("xargs", Parses("runs a command with unknown arguments", runtimes::xargs)),
     row("command", Parses("runs a command, unless it only looks it up", runtimes::command)),
+    row("tsc-watch", Parses("runs the commands in `--onSuccess` and its like", runtimes::on_success)),
+    row("git", Parses("runs a command with `bisect run` and `rebase --exec`", runtimes::git)),
     row("onchange chokidar watch", Parses("runs a command when files change", runtimes::watcher)),
 
     // Package managers and task runners
@@ -128,7 +130,7 @@ pub static PROGRAMS: &[Program] = &[
          sha1sum sha256sum shasum md5sum tar zip unzip gzip gunzip xz zstd brotli 7z rsync scp curl wget nc lsof ps pgrep \
          taskkill tasklist netstat ss uname whoami id hostname nproc sysctl getconf ldd printenv openssl gpg ssh-keygen uuidgen \
          copy xcopy robocopy del rd", Reads),
-    row("git gh git-lfs ffmpeg ffprobe convert magick cwebp optipng pngquant svgo dot pdftoppm pdftotext pdfinfo sqlite3 psql \
+    row("gh git-lfs ffmpeg ffprobe convert magick cwebp optipng pngquant svgo dot pdftoppm pdftotext pdfinfo sqlite3 psql \
          pg_dump mysql redis-cli aws gcloud gsutil az apt-get brew rustup protoc buf wasm-pack wasm-opt shellcheck actionlint", Reads),
     row("rimraf del-cli premove trash shx mkdirp make-dir cpy cpx cpx2 cpr ncp copyfiles replace-in-file json wait-on wait-port \
          kill-port is-ci only-allow patch-package husky simple-git-hooks lefthook pinst envinfo ni nci", Reads),

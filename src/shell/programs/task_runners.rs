@@ -161,6 +161,7 @@ pub fn lerna(words: &[String]) -> Vec<Action> {
         work,
         args: Vec::new(),
         if_present: true,
+        with_hooks: true,
     })]
 }
 

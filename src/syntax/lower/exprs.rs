@@ -218,11 +218,23 @@ impl Walker<'_, '_, '_> {
 
     fn call(&mut self, node: Node<'_>) -> ExprKind {
         let is_new = node.kind() == "new_expression";
-        let callee = self.field(node, if is_new { "constructor" } else { "function" });
+        let callee = self.callee(node, if is_new { "constructor" } else { "function" });
+        // Vitest rewrites `vi.mock(import('x'))` to a string, so nothing is loaded.
+        let is_mock =
+            matches!(self.out.module.named_member(callee), Some((_, "mock" | "doMock" | "unmock" | "doUnmock")));
+        let is_mocked = |arg: &Node<'_>| {
+            is_mock && arg.child_by_field_name("function").is_some_and(|function| function.kind() == "import")
+        };
         let (style, args) = match node.child_by_field_name("arguments") {
             Some(template) if template.kind() == "template_string" => (CallStyle::Tagged, self.template(template)),
             list => {
-                let args = list.map(children).unwrap_or_default().into_iter().map(|arg| self.expr(arg)).collect();
+                let args = list
+                    .map(children)
+                    .unwrap_or_default()
+                    .into_iter()
+                    .filter(|arg| !is_mocked(arg))
+                    .map(|arg| self.expr(arg))
+                    .collect();
                 (if is_new { CallStyle::New } else { CallStyle::Plain }, args)
             }
         };
@@ -242,6 +254,18 @@ impl Walker<'_, '_, '_> {
             self.out.additions.push((call, self.place.condition.is_none().then_some(self.place.scope)));
         }
         ExprKind::Call(call)
+    }
+
+    /// With type arguments, the grammar reads `void load<T>(x)` as a call of `void load`.
+    fn callee(&mut self, mut node: Node<'_>, mut field: &str) -> ExprId {
+        while let Some(inner) = node
+            .child_by_field_name(field)
+            .filter(|inner| matches!(inner.kind(), "unary_expression" | "binary_expression"))
+        {
+            let left = inner.child_by_field_name("left").map(|left| self.used(left));
+            (node, field) = (inner, if left.is_some() { "right" } else { "argument" });
+        }
+        self.field(node, field)
     }
 
     /// Ties the callback of `list.map(callback)` or `promise.then(callback)` to its argument. True where that took

@@ -17,7 +17,13 @@ impl Walker<'_, '_, '_> {
             if let Some(name) = node.child_by_field_name("name").filter(|_| node.kind() == "function_expression") {
                 walker.declare(name, walker.place.scope, Some(expr));
             }
-            walker.parameters(node, function);
+            let is_constructor =
+                node.child_by_field_name("name").is_some_and(|name| walker.text(name) == "constructor");
+            let class = match this.map(|this| walker.out.module.kind(this)) {
+                Some(&ExprKind::This(class)) if is_constructor => Some(class),
+                _ => None,
+            };
+            walker.parameters(node, class.map_or(function, |class| walker.out.module[class].maker), class);
             match node.child_by_field_name("body") {
                 Some(body) if body.kind() == "statement_block" => walker.statements(body),
                 Some(body) => {
@@ -58,7 +64,8 @@ impl Walker<'_, '_, '_> {
         function
     }
 
-    fn parameters(&mut self, node: Node<'_>, function: FunctionId) {
+    /// `class` is given for a constructor, whose parameters can be fields too.
+    fn parameters(&mut self, node: Node<'_>, function: FunctionId, class: Option<ClassId>) {
         let list = node.child_by_field_name("parameters").map(children);
         let parameters = list.unwrap_or_else(|| node.child_by_field_name("parameter").into_iter().collect());
         let pattern = |parameter: Node<'_>| {
@@ -73,12 +80,27 @@ impl Walker<'_, '_, '_> {
                 ExprKind::Parameter(function, index)
             };
             let value = self.add(kind, parameter);
-            self.bind(parameter, Some(value), Target::Declare(self.place.scope), &mut Vec::new());
+            let mut names = Vec::new();
+            self.bind(parameter, Some(value), Target::Declare(self.place.scope), &mut names);
+            let is_field = || {
+                has_keyword(parameter, "readonly")
+                    || parameter.named_child(0).is_some_and(|first| first.kind() == "accessibility_modifier")
+            };
+            if let (Some(class), &[name]) = (class, &names[..])
+                && is_field()
+            {
+                let key = Some(Key::Named(self.out.module[name].name.clone()));
+                let property = Property { key, value: self.add(ExprKind::Binding(name), parameter) };
+                self.out.module[class].members.push(ClassMember { property, is_static: false, is_private: false });
+            }
         }
     }
 
     pub(super) fn class(&mut self, node: Node<'_>) -> ExprId {
-        let class = ClassId::add(&mut self.out.module, Class::default());
+        let first_call = self.out.module.calls.len() as u32;
+        let maker = Function { span: self.span(node), parent: Some(self.place.function), ..Function::default() };
+        let maker = FunctionId::add(&mut self.out.module, maker);
+        let class = ClassId::add(&mut self.out.module, Class { maker, parent: None, members: Vec::new() });
         let expr = self.add(ExprKind::Class(class), node);
         let instance = self.add(ExprKind::This(class), node);
         for child in children(node) {
@@ -95,6 +117,7 @@ impl Walker<'_, '_, '_> {
                 _ => {}
             }
         }
+        self.out.module[maker].all_calls = first_call..self.out.module.calls.len() as u32;
         expr
     }
 
@@ -112,7 +135,7 @@ impl Walker<'_, '_, '_> {
         for &decorator in parts.iter().filter(|part| part.kind() == "decorator") {
             self.hand_to(decorator, statics);
         }
-        let outer = self.place.this.replace(this);
+        let (outer, first_function) = (self.place.this.replace(this), self.out.module.functions.len());
         let value = match (node.kind(), node.child_by_field_name("value")) {
             ("method_definition", _) => Some(self.function(node, Some(this))),
             (_, Some(value)) if is_static => Some(self.expr(value)),
@@ -132,6 +155,10 @@ impl Walker<'_, '_, '_> {
             _ => None,
         };
         self.place.this = outer;
+        let maker = self.out.module[class].maker;
+        if let Some(member) = self.out.module.functions.get_mut(first_function).filter(|_| !is_static) {
+            member.parent = Some(maker);
+        }
         let (Some(name), Some(value)) = (name, value) else { return };
         let key = self.key(name);
         self.name_function(value, key.name().unwrap_or_default());

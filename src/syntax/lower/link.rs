@@ -75,7 +75,7 @@ impl Lowering<'_> {
                         let is_static = matches!(module.kind(object), ExprKind::Class(_));
                         module[class].members.push(ClassMember { property, is_static, is_private: true });
                     }
-                    _ => self.forget_member(object),
+                    _ => self.assign_within(object, property),
                 }
                 self.module[function].uses.push(value);
             }
@@ -83,17 +83,17 @@ impl Lowering<'_> {
         }
     }
 
-    /// Something deep inside `name.key` changes, so that member may be anything.
-    fn forget_member(&mut self, mut expr: ExprId) {
-        let mut key = None;
-        while let ExprKind::Member(object, inner) = self.module.kind(expr) {
-            (expr, key) = (*object, Some(inner.clone()));
+    /// `name.a.b = value` gives the name's member `a` a further value, `{ b: value }`.
+    fn assign_within(&mut self, mut object: ExprId, mut property: Property) {
+        while let Expr { kind: ExprKind::Member(outer, key), span } = &self.module[object] {
+            let (outer, key, span) = (*outer, Some(key.clone()), *span);
+            let value = ExprId::add(&mut self.module, Expr { kind: ExprKind::Object(vec![property]), span });
+            (object, property) = (outer, Property { key, value });
         }
-        let span = self.module[expr].span;
-        match *self.module.kind(expr) {
-            ExprKind::Binding(binding) if binding != EXPORTS => {
-                let value = ExprId::add(&mut self.module, Expr { kind: ExprKind::Opaque, span });
-                self.module[binding].members.push(Property { key, value });
+        match *self.module.kind(object) {
+            ExprKind::Binding(binding) if binding != EXPORTS => self.module[binding].members.push(property),
+            ExprKind::Alias(this) if let ExprKind::This(class) = *self.module.kind(this) => {
+                self.module[class].members.push(ClassMember { property, is_static: false, is_private: true });
             }
             _ => {}
         }
@@ -103,7 +103,13 @@ impl Lowering<'_> {
         for (call, scope) in std::mem::take(&mut self.additions) {
             let Some((receiver, _)) = self.module.named_member(self.module[call].callee) else { continue };
             let ExprKind::Binding(binding) = *self.module.kind(receiver) else {
-                self.forget_member(receiver);
+                // `a.b.push(x)` gives the member a further value, the list of what is added.
+                if let Expr { kind: ExprKind::Member(object, key), span } = &self.module[receiver] {
+                    let (object, key, span) = (*object, Some(key.clone()), *span);
+                    let kind = ExprKind::Array(self.module[call].args.clone());
+                    let value = ExprId::add(&mut self.module, Expr { kind, span });
+                    self.assign_within(object, Property { key, value });
+                }
                 continue;
             };
             let always = scope.is_some_and(|scope| self.scopes[scope].span == self.module[binding].scope);

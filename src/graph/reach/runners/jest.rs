@@ -25,7 +25,7 @@ fn regex(source: &str) -> Option<Regex> {
 impl Edges<'_> {
     pub(super) fn jest(&mut self, words: &[String], process: &Process) {
         let args = Args::parse(words, VALUED);
-        if args.has("--clearCache --showConfig --init") {
+        if args.has("--listTests --clearCache --showConfig --init") {
             return;
         }
         let mut eval = Evaluator::for_config(self.graph, process);
@@ -153,8 +153,13 @@ impl Edges<'_> {
                 .collect()
         };
         let is_builtin = |name: &String| matches!(name.as_str(), "node" | "jsdom");
-        let modules: Vec<String> =
-            MODULE_SETTINGS.into_iter().flat_map(&mut setting).filter(|name| !is_builtin(name)).collect();
+        let flagged = args.values("--env --reporters").into_iter().filter(|name| name.contains('/')).map(str::to_owned);
+        let modules: Vec<String> = MODULE_SETTINGS
+            .into_iter()
+            .flat_map(&mut setting)
+            .chain(flagged)
+            .filter(|name| !is_builtin(name))
+            .collect();
         let (globs, regexes) = (setting("testMatch"), setting("testRegex"));
         let ignored: Vec<Regex> = setting("testPathIgnorePatterns").iter().filter_map(|source| regex(source)).collect();
         let roots = or_defaults(setting("roots"), &["."]);

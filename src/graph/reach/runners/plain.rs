@@ -75,7 +75,13 @@ impl Edges<'_> {
             --import -n --node-option --watch-files --watch-ignore --opts -p --project --compilers --global --globals";
         let args = Args::parse(words, VALUED);
         let mut eval = Evaluator::for_config(self.graph, process);
-        let config = self.runner_config(&mut eval, args.value("--config"), ".mocharc", "mocha", process);
+        let config = self.runner_config(
+            &mut eval,
+            args.value("--config"),
+            if args.has("--no-config") { "" } else { ".mocharc" },
+            "mocha",
+            process,
+        );
         let mut setting = |key, flags| [strings(eval.member(&config, key)), owned(args.values(flags))].concat();
         let modules = [setting("require", "-r --require --import --loader"), setting("file", "--file")].concat();
         let specs = [setting("spec", "--spec"), owned(args.operands.clone()), args.rest.to_vec()].concat();

@@ -215,8 +215,10 @@ impl Edges<'_> {
         }
         let mut set_up =
             [strings(eval.member(&test, "globalSetup")), strings(eval.member(&test, "setupFiles"))].concat();
-        set_up
-            .extend(strings(eval.member(&test, "environment")).into_iter().filter(|name| name.starts_with(['.', '/'])));
+        let flagged = call.args.values("--environment --reporter").into_iter().map(str::to_owned);
+        let reporters = eval.member(&test, "reporters").listed().keep(|item| matches!(item, Item::Text(_)));
+        let plugged = [strings(eval.member(&test, "environment")), strings(reporters)].concat();
+        set_up.extend(plugged.into_iter().chain(flagged).filter(|name| name.starts_with(['.', '/'])));
         self.set_up_files(&set_up, &project.root, call.process);
         self.test_files(&files.iter().map(String::as_str).collect::<Vec<_>>(), call.process);
     }
