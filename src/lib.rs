@@ -10,6 +10,7 @@ mod init;
 mod js;
 mod layout;
 mod lint;
+mod lsp;
 mod model;
 mod process;
 mod project;

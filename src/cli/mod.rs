@@ -1,10 +1,13 @@
 //! The command line: one file per subcommand. Flags become checked settings here.
 
 mod check;
+mod completions;
 mod init;
 mod layout;
 mod list;
+mod lsp;
 mod run;
+mod schema;
 mod slot;
 mod why;
 
@@ -20,8 +23,17 @@ use crate::project::Project;
 use crate::report::output;
 pub use slot::browser_slot_main;
 
+const EXAMPLES: &str = "\
+Examples:
+  guardlint init             write the guard and the config
+  guardlint check --fix      make files load Playwright through the guard
+  guardlint list             the scripts that need a browser
+  guardlint run 'check:*'    run scripts as gates
+
+Exit: 0 pass, 1 fail, 2 wrong call or config, 75 not measured.";
+
 #[derive(Parser)]
-#[command(name = "guardlint", version, about)]
+#[command(name = "guardlint", version, about, after_help = EXAMPLES)]
 struct Cli {
     #[command(flatten)]
     global: Global,
@@ -73,6 +85,9 @@ enum Command {
     Layout(Box<layout::Args>),
     /// Run scripts as gates: each passes, fails or is not measured
     Run(run::Args),
+    Lsp(lsp::Args),
+    Schema(schema::Args),
+    Completions(completions::Args),
     #[command(name = crate::runner::keeper::SUBCOMMAND, hide = true)]
     Keep(crate::runner::keeper::Order),
 }
@@ -91,6 +106,9 @@ pub fn guardlint_main() -> ExitCode {
         Command::Init(args) => init::run(&global, &args),
         Command::Layout(args) => layout::run(&global, *args),
         Command::Run(args) => run::run(&global, args),
+        Command::Lsp(_) => lsp::run(&global),
+        Command::Schema(_) => Ok(schema::run()),
+        Command::Completions(args) => Ok(completions::run(&args)),
         Command::Keep(order) => return run::keep(&order),
     };
     result.unwrap_or_else(|error| usage_error(&error)).into()

@@ -3,29 +3,33 @@
 mod package_manager;
 mod parse;
 mod root;
+mod schema;
 mod select;
 mod text;
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::model::Needs;
 pub use package_manager::PackageManager;
 pub use parse::nearest;
-pub use root::find_root;
+pub use root::{find_root, root_above};
+pub use schema::schema;
 pub use select::{name_matches, select};
-pub use text::{Encoding, decode};
+pub use text::decode;
 
 pub const FILE_NAME: &str = "guardlint.toml";
 pub const DEFAULT_SLOT_VARIABLE: &str = "BROWSER_SLOT";
 
 /// Settings for guardlint. Every key is optional.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
     /// The file, or the files, that may load Playwright. With none, every direct load is a bypass.
     #[serde(deserialize_with = "parse::one_or_many")]
+    #[schemars(with = "schema::Paths")]
     pub guard: Vec<String>,
     /// The variable that shows a held slot. The default is `BROWSER_SLOT`.
     pub slot_variable: Option<String>,
@@ -38,6 +42,7 @@ pub struct Config {
     /// Files that may load Playwright around the guard.
     pub allow: Vec<Allow>,
     /// What programs need, for those that the built-in table lacks.
+    #[schemars(with = "BTreeMap<String, schema::Class>")]
     pub commands: BTreeMap<String, Needs>,
     /// Who gets each verdict.
     pub routing: Routing,
@@ -56,7 +61,7 @@ impl Config {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Allow {
     /// Globs, relative to the root.
@@ -65,11 +70,14 @@ pub struct Allow {
     pub reason: String,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Routing {
+    /// Who goes on when every required gate passed.
     pub complete: String,
+    /// Who goes on when a gate failed.
     pub failed: String,
+    /// Who goes on when a required gate was not measured.
     pub blocked: String,
 }
 
@@ -79,10 +87,11 @@ impl Default for Routing {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Gate {
     /// Overrides the detector, and requires a `reason`.
+    #[schemars(with = "Option<schema::Class>")]
     pub needs: Option<Needs>,
     /// Why `needs` is set.
     pub reason: Option<String>,
@@ -115,9 +124,10 @@ impl Default for Gate {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Server {
+    /// The shell command that starts it.
     pub command: String,
     /// The gate starts once this answers.
     pub url: String,

@@ -18,8 +18,13 @@ pub fn find_root(named: Option<&Path>) -> Result<PathBuf, UsageError> {
     let here = dunce::canonicalize(".").map_err(|error| {
         UsageError::new(format!("cannot read the current folder: {error}")).with_help("name the repo with --root DIR")
     })?;
-    let nearest_with = |name: &str| here.ancestors().find(|dir| dir.join(name).symlink_metadata().is_ok());
-    Ok(nearest_with(FILE_NAME).or_else(|| nearest_with(".git")).unwrap_or(&here).to_owned())
+    Ok(root_above(&here).unwrap_or(&here).to_owned())
+}
+
+/// The nearest folder from `start` up with a config, else the git root.
+pub fn root_above(start: &Path) -> Option<&Path> {
+    let nearest_with = |name: &str| start.ancestors().find(|dir| dir.join(name).symlink_metadata().is_ok());
+    nearest_with(FILE_NAME).or_else(|| nearest_with(".git"))
 }
 
 impl Config {

@@ -13,6 +13,35 @@ pub enum Encoding {
     Latin1,
 }
 
+impl Encoding {
+    /// Where the byte `offset` of `text` stands in the `bytes` that it was decoded from.
+    pub fn stored_offset(self, bytes: &[u8], text: &str, offset: usize) -> usize {
+        match self {
+            Self::Utf8 => offset,
+            Self::Utf8Bom => UTF8_BOM.len() + offset,
+            Self::Utf16 { bom, .. } => 2 * (usize::from(bom) + text[..offset].encode_utf16().count()),
+            Self::Latin1 => {
+                let body = bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes);
+                let widths = body.utf8_chunks().flat_map(|chunk| {
+                    chunk.valid().chars().map(char::len_utf8).chain(chunk.invalid().iter().map(|_| 1))
+                });
+                bytes.len() - body.len() + widths.take(text[..offset].chars().count()).sum::<usize>()
+            }
+        }
+    }
+
+    /// The bytes of a text that goes into the middle of such a file. Node reads all but UTF-16 as UTF-8.
+    pub fn encode(self, text: &str) -> Vec<u8> {
+        match self {
+            Self::Utf16 { big_endian: true, .. } => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Self::Utf16 { .. } => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            _ => text.into(),
+        }
+    }
+}
+
+const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+
 /// Decodes a file and drops its byte order mark. Line ends stay as they are.
 pub fn decode(mut bytes: Vec<u8>) -> (String, Encoding) {
     match bytes[..] {

@@ -8,6 +8,7 @@ mod configs;
 mod effects;
 mod eval;
 mod guarded;
+mod interface;
 mod loads;
 mod reach;
 mod sources;
@@ -22,7 +23,8 @@ use crate::config::Config;
 use crate::model::{ScriptVerdict, UsageError, limits};
 use crate::project::{Package, Project, Resolved};
 use crate::syntax::FormSet;
-pub use loads::{Bypass, FileLoads, Origin, RunnerConfig};
+pub use interface::{GuardInterface, LoadSite, Offered, Use};
+pub use loads::{Bypass, FileLoads, Origin, RunnerConfig, Survey};
 
 /// What a graph is asked about. It parses only what that needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

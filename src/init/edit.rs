@@ -1,6 +1,6 @@
 //! One file that `init` may write. All are worked out before any is written, so bad input changes nothing.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use serde::Serialize;
@@ -43,7 +43,7 @@ impl Edit {
     pub fn apply(&self, root: &Path) -> Result<(), UsageError> {
         let path = root.join(&self.path);
         let written = match self.action {
-            Action::Created => create(&path, &self.text),
+            Action::Created => files::create(&path, self.text.as_bytes()),
             Action::Updated => files::replace(&path, self.text.as_bytes()),
             Action::Unchanged | Action::Kept => Ok(()),
         };
@@ -70,10 +70,4 @@ pub fn read_utf8(root: &Path, file: &str) -> Result<Option<String>, UsageError> 
     let wrong =
         || UsageError::new(format!("{file} is not UTF-8")).with_help("save it as UTF-8, so that it can be edited");
     read(root, file)?.map(|bytes| text(bytes).ok_or_else(wrong)).transpose()
-}
-
-fn create(path: &Path, text: &str) -> io::Result<()> {
-    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    // Half a file would pass for one that someone changed.
-    std::fs::File::create_new(path)?.write_all(text.as_bytes()).inspect_err(|_| drop(std::fs::remove_file(path)))
 }

@@ -13,7 +13,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::config::{self, Config, DEFAULT_SLOT_VARIABLE, PackageManager};
-use crate::model::UsageError;
+use crate::model::{UsageError, path};
 pub use edit::{Action, Edit};
 use guard::{Guard, Origin};
 use survey::Survey;
@@ -89,7 +89,7 @@ fn next_steps(root: &Path, survey: &Survey, guard: &Guard, variable: &str, manag
             let configs = survey.runner_configs_without(setup);
             let (named, others) = configs.split_at(configs.len().min(MOST_CONFIGS_NAMED));
             for config in named {
-                let line = format!("globalSetup: ['{}']", specifier(config, setup));
+                let line = format!("globalSetup: ['{}']", path::specifier(config, setup));
                 add(format!("In {config}, run the guard's set-up:"), Some(line));
             }
             if !others.is_empty() {
@@ -103,18 +103,11 @@ fn next_steps(root: &Path, survey: &Survey, guard: &Guard, variable: &str, manag
     }
     let slot = manager.spell_binary("browser-slot", root);
     add(
-        format!("Find the files that load Playwright themselves, and make them import {main}:"),
-        Some(format!("{manager} run {}", manifest::CHECK_SCRIPT)),
+        format!("Make the files that load Playwright themselves import {main}:"),
+        Some(format!("{} check --fix", manager.spell_binary("guardlint", root))),
     );
+    add("Keep it so, in CI or a commit hook:".into(), Some(format!("{manager} run {}", manifest::CHECK_SCRIPT)));
     add("See which scripts need a browser:".into(), Some(format!("{manager} run {}", manifest::LIST_SCRIPT)));
     add("Run each of those in a slot:".into(), Some(format!("{slot} {manager} run SCRIPT")));
     steps
-}
-
-/// How the file `from` names the file `to`. Both are relative to the root.
-fn specifier(from: &str, to: &str) -> String {
-    let (from, to): (Vec<_>, Vec<_>) = (from.split('/').collect(), to.split('/').collect());
-    let shared = from.iter().zip(&to).take(from.len().min(to.len()) - 1).take_while(|(a, b)| a == b).count();
-    let up = "../".repeat(from.len() - 1 - shared);
-    format!("{}{}", if up.is_empty() { "./" } else { &up }, to[shared..].join("/"))
 }

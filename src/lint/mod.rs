@@ -1,68 +1,178 @@
-//! The rules, and the outcome that their diagnostics add up to.
+//! The rules, what excuses or fixes their findings, and the outcome that the rest adds up to.
+//!
+//! A finding meets `[[allow]]` first, then inline ignores, then the baseline. The first that covers it counts as used.
 
+pub mod baseline;
+mod code;
+pub mod fix;
+mod ignores;
 pub mod rules;
 
 use rayon::prelude::*;
 
-use crate::graph::{FileLoads, Graph};
-use crate::model::{CheckReport, Diagnostic, LineIndex, Outcome, Severity, Summary, path};
+use crate::graph::{FileLoads, Graph, Survey};
+use crate::model::{CheckReport, Diagnostic, LineIndex, Location, Outcome, Severity, Summary, path};
+use crate::project::Kind;
 use crate::project::glob::Globs;
-use rules::{bypass, unguarded_runner, unreadable, unresolved_load, weak_guard};
+use baseline::Baseline;
+use fix::Fixer;
+use ignores::Ignore;
+use rules::{bypass, unguarded_runner, unreadable, unresolved_load, unused_allow, weak_guard};
 
 #[derive(Default)]
 pub struct Options {
     /// Files and folders to report on, relative to the root. None means the whole repo.
     pub paths: Vec<String>,
     pub deny_warnings: bool,
+    pub unsafe_fixes: bool,
+    pub baseline: Baseline,
 }
 
-pub fn check(graph: &Graph, options: &Options) -> CheckReport {
-    let project = &graph.project;
-    let excluded = Globs::new(&project.config.exclude);
-    let is_named = |file: &str| {
-        options.paths.is_empty() || options.paths.iter().any(|named| path::strip_dir(file, named).is_some())
-    };
-    let is_reported = |file: &str| is_named(file) && !excluded.covers(file);
-    let survey = graph.survey();
-    let sources = survey.sources.iter().map(|&at| project.index.files[at].as_str());
-    let sources: Vec<&str> = sources.filter(|file| is_reported(file)).collect();
+/// What a check found that no allow or inline ignore covers. The baseline has not had its say.
+#[derive(Default)]
+pub struct Findings {
+    pub diagnostics: Vec<Diagnostic>,
+    /// How many source files were looked at.
+    pub files: usize,
+    /// The files and folders of which every finding is known. The root is the empty path.
+    seen: Vec<String>,
+}
 
-    let mut diagnostics: Vec<Diagnostic> = survey
-        .files
-        .par_iter()
-        .filter(|loads| is_reported(&loads.file))
-        .flat_map_iter(|loads| of_loads(graph, loads))
-        .collect();
-    diagnostics.par_extend(sources.par_iter().filter_map(|file| unguarded_runner::check(graph, file)));
+/// The findings in the files on disk.
+pub fn findings(graph: &Graph, options: &Options) -> Findings {
+    let (project, index) = (&graph.project, &graph.project.index);
+    let seen = if options.paths.is_empty() { vec![String::new()] } else { options.paths.clone() };
+    let excluded = Globs::new(&project.config.exclude);
+    let is_reported = |file: &str| lies_in(file, &seen) && !excluded.covers(file);
+    let survey = graph.survey();
+    let reported = |places: &[usize]| -> Vec<&str> {
+        places.iter().map(|&at| index.files[at].as_str()).filter(|file| is_reported(file)).collect()
+    };
+    let sources = reported(&survey.sources);
+
+    let fixer = Fixer::new(graph, options.unsafe_fixes);
+    let loads = survey.files.par_iter().filter(|loads| is_reported(&loads.file));
+    let mut diagnostics: Vec<Diagnostic> = loads.flat_map_iter(|loads| of_loads(graph, &fixer, loads)).collect();
+    diagnostics.par_extend(sources.par_iter().filter_map(|file| unguarded_runner::check(graph, file, None)));
     let of_repo = weak_guard::check(graph).into_iter().chain(unreadable::check_project(project));
     diagnostics.extend(of_repo.filter(|diagnostic| is_reported(&diagnostic.location.file)));
-    report(diagnostics, sources.len(), options)
+
+    let ignores = reported(&survey.with_ignores).into_par_iter();
+    let ignores = ignores.flat_map_iter(|file| ignores::find(file, &index.read(file).unwrap_or_default())).collect();
+    let is_whole_repo = lies_in("", &seen);
+    let mut findings = Findings { diagnostics, files: sources.len(), seen };
+    let unused_allows = findings.apply_allows(graph);
+    findings.apply_ignores(ignores);
+    if is_whole_repo {
+        findings.diagnostics.extend(unused_allows.into_iter().map(|at| unused_allow::of_allow(&project.config, at)));
+        findings.diagnostics.extend(unused_allow::of_overrides(graph));
+    }
+    findings
 }
 
-/// The diagnostics for one file's loads.
-pub fn of_loads(graph: &Graph, loads: &FileLoads) -> Vec<Diagnostic> {
+/// The findings in a text that stands in for `file`, such as an editor's unsaved one.
+pub fn findings_in(graph: &Graph, survey: &Survey, file: &str, text: &str, options: &Options) -> Findings {
+    let project = &graph.project;
+    let is_skipped = project.index.position(file).is_none() && project.index.kind(file) == Some(Kind::Unwalked)
+        || Globs::new(&project.config.exclude).covers(file);
+    let Some(loads) = (!is_skipped).then(|| graph.loads_in(survey, file, text)).flatten() else {
+        return Findings::default();
+    };
+    let mut diagnostics = of_loads(graph, &Fixer::new(graph, options.unsafe_fixes), &loads);
+    diagnostics.extend(unguarded_runner::check(graph, file, Some(text)));
+    let is_saved = || project.index.read(file).is_ok_and(|saved| saved == text);
+    if graph.is_guard(file) && is_saved() {
+        diagnostics.extend(weak_guard::check(graph).into_iter().filter(|weak| weak.location.file == file));
+    }
+    let mut ignores = ignores::find(file, text);
+    if !ignores.is_empty() && !is_saved() {
+        // These two rules read the saved file, so their ignores cannot be called unused.
+        ignores.retain(|ignore| ![unguarded_runner::RULE.id, weak_guard::RULE.id].contains(&ignore.rule.as_str()));
+    }
+    let mut findings = Findings { diagnostics, files: 1, seen: Vec::new() };
+    findings.apply_allows(graph);
+    findings.apply_ignores(ignores);
+    findings
+}
+
+fn of_loads(graph: &Graph, fixer: &Fixer, loads: &FileLoads) -> Vec<Diagnostic> {
     let lines = LineIndex::new(&loads.text);
     let mut diagnostics: Vec<Diagnostic> = unreadable::check(loads, &lines).into_iter().collect();
     if !graph.is_guard(&loads.file) {
-        diagnostics.extend(bypass::check(graph, loads, &lines));
+        diagnostics.extend(bypass::check(fixer, loads, &lines));
         diagnostics.extend(unresolved_load::check(loads, &lines));
     }
     diagnostics
 }
 
-fn report(mut diagnostics: Vec<Diagnostic>, files: usize, options: &Options) -> CheckReport {
+fn lies_in(file: &str, paths: &[String]) -> bool {
+    paths.iter().any(|named| path::strip_dir(file, named).is_some())
+}
+
+impl Findings {
+    /// A text that could not be read.
+    pub fn unread(file: &str, reason: &str) -> Self {
+        Self { diagnostics: vec![unreadable::at(Location::of_file(file), reason)], files: 1, seen: Vec::new() }
+    }
+
+    /// The files and folders that could not be read. An excuse for them may still be needed.
+    fn unread_paths(&self) -> Vec<String> {
+        let unread = self.diagnostics.iter().filter(|diagnostic| *diagnostic.rule == unreadable::RULE);
+        unread.map(|diagnostic| path::normalize(&diagnostic.location.file)).collect()
+    }
+
+    /// Tells for a file whether all its findings are known.
+    fn coverage(&self) -> impl Fn(&str) -> bool {
+        let unread = self.unread_paths();
+        move |file| lies_in(file, &self.seen) && !lies_in(file, &unread)
+    }
+
+    /// Drops what `[[allow]]` covers, and gives the places of the allows that cover nothing.
+    fn apply_allows(&mut self, graph: &Graph) -> Vec<usize> {
+        let allows: Vec<Globs> = graph.project.config.allow.iter().map(|allow| Globs::new(&allow.paths)).collect();
+        let mut is_used = vec![false; allows.len()];
+        self.diagnostics.retain(|Diagnostic { rule, location, .. }| {
+            let allow = allows.iter().position(|globs| **rule != weak_guard::RULE && globs.covers(&location.file));
+            allow.inspect(|&at| is_used[at] = true).is_none() || !rules::can_be_excused(rule)
+        });
+        (0..allows.len()).filter(|&at| !is_used[at]).collect()
+    }
+
+    /// Drops what inline ignores cover, and reports those that cover nothing.
+    fn apply_ignores(&mut self, ignores: Vec<Ignore>) {
+        let unread = self.unread_paths();
+        for ignore in ignores {
+            let before = self.diagnostics.len();
+            self.diagnostics.retain(|diagnostic| !ignore.covers(diagnostic));
+            if self.diagnostics.len() == before && !lies_in(&ignore.location.file, &unread) {
+                self.diagnostics.push(unused_allow::of_ignore(&ignore));
+            }
+        }
+    }
+
+    /// Sets aside what the baseline holds, and adds up the rest.
+    pub fn judge(mut self, options: &Options) -> CheckReport {
+        sort(&mut self.diagnostics);
+        let baselined = options.baseline.apply(&mut self);
+        let Self { mut diagnostics, files, .. } = self;
+        sort(&mut diagnostics);
+        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+        let warnings = diagnostics.len() - errors;
+        let unread = diagnostics.iter().filter(|diagnostic| *diagnostic.rule == unreadable::RULE).count();
+        let outcome = if errors > unread || options.deny_warnings && warnings > 0 {
+            Outcome::Fail
+        } else if unread > 0 || files == 0 && options.paths.is_empty() {
+            Outcome::NotMeasured
+        } else {
+            Outcome::Pass
+        };
+        let summary = Summary { files, errors, warnings, baselined: baselined.len(), fixed: 0 };
+        CheckReport { outcome, diagnostics, baselined, summary }
+    }
+}
+
+fn sort(diagnostics: &mut [Diagnostic]) {
     diagnostics.sort_by(|a, b| {
         (&a.location.file, a.location.range, a.rule.id).cmp(&(&b.location.file, b.location.range, b.rule.id))
     });
-    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
-    let summary = Summary { files, errors, warnings: diagnostics.len() - errors };
-    let unread = diagnostics.iter().filter(|diagnostic| *diagnostic.rule == unreadable::RULE).count();
-    let outcome = if errors > unread || options.deny_warnings && summary.warnings > 0 {
-        Outcome::Fail
-    } else if unread > 0 || files == 0 && options.paths.is_empty() {
-        Outcome::NotMeasured
-    } else {
-        Outcome::Pass
-    };
-    CheckReport { outcome, diagnostics, summary }
 }

@@ -1,6 +1,7 @@
 //! What the lint reports.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
@@ -11,6 +12,15 @@ use super::{LineIndex, Outcome, Range, Span};
 pub enum Severity {
     Error,
     Warning,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        })
+    }
 }
 
 /// A rule's id, severity and summary. Each is declared once, in its file under `lint/rules`.
@@ -77,6 +87,25 @@ pub struct Related {
     pub message: String,
 }
 
+/// Text to put in place of a range.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Edit {
+    pub range: Range,
+    #[serde(skip)]
+    pub span: Span,
+    pub text: String,
+}
+
+/// What mends a diagnostic. Diagnostics about one load share the same edits.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Fix {
+    pub message: String,
+    pub edits: Vec<Edit>,
+    /// The text that the edits were made for.
+    #[serde(skip)]
+    pub source: Arc<str>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Diagnostic {
     pub rule: &'static Rule,
@@ -90,6 +119,11 @@ pub struct Diagnostic {
     /// Where the parts of a computed target came from.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub related: Vec<Related>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<Fix>,
+    /// For a bypass without a fix: what stands in the way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 impl Diagnostic {
@@ -102,7 +136,19 @@ impl Diagnostic {
             help: help.into(),
             target: String::new(),
             related: Vec::new(),
+            fix: None,
+            note: None,
         }
+    }
+
+    /// The help and any note, each with its label.
+    pub fn advice(&self) -> impl Iterator<Item = String> {
+        std::iter::once(format!("help: {}", self.help)).chain(self.note.iter().map(|note| format!("note: {note}")))
+    }
+
+    /// The message and the advice, a line each.
+    pub fn full_message(&self) -> String {
+        self.advice().fold(self.message.clone(), |text, line| text + "\n" + &line)
     }
 }
 
@@ -111,11 +157,23 @@ pub struct Summary {
     pub files: usize,
     pub errors: usize,
     pub warnings: usize,
+    /// Findings that pass because the baseline holds them.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub baselined: usize,
+    /// Loads that `--fix` rewrote.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub fixed: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct CheckReport {
     pub outcome: Outcome,
     pub diagnostics: Vec<Diagnostic>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub baselined: Vec<Diagnostic>,
     pub summary: Summary,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }

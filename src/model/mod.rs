@@ -10,5 +10,5 @@ mod span;
 
 pub use chain::{Classification, Needs, ScriptVerdict, Step};
 pub use exit::{Exit, Outcome, UsageError};
-pub use finding::{CheckReport, Diagnostic, Location, Related, Rule, Severity, Summary};
+pub use finding::{CheckReport, Diagnostic, Edit, Fix, Location, Related, Rule, Severity, Summary};
 pub use span::{LineIndex, Position, Range, Span};

@@ -4,22 +4,39 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 /// Starts the name of each temporary file of ours.
 pub const SCRATCH_PREFIX: &str = ".guardlint-tmp-";
 
-/// Writes or replaces a file atomically. A symlink stays, and so does the mode.
+/// Writes or replaces a file atomically. A symlink stays, and so do the mode and, where that is allowed, the owner.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = target(path);
-    let folder = path.parent().unwrap_or(&path);
+    draft(&path, bytes)?.persist(&path).map(drop).map_err(|failed| failed.error)
+}
+
+/// Writes a new file atomically. It fails if something has that name.
+pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    draft(path, bytes)?.persist_noclobber(path).map(drop).map_err(|failed| failed.error)
+}
+
+/// A finished file beside `path`, ready to take its place.
+fn draft(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     // Made as any new file is, since a temporary file's own mode would hide it from other users.
     let mut file = tempfile::Builder::new().prefix(SCRATCH_PREFIX).make_in(folder, |path| File::create_new(path))?;
     if let Ok(metadata) = path.metadata() {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            let _ = fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid()));
+        }
         file.as_file().set_permissions(metadata.permissions())?;
     }
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|failed| failed.error)
+    Ok(file)
 }
 
 /// The file that `replace` would write.

@@ -1,5 +1,6 @@
 //! A check report as text.
 
+use std::fmt::Display;
 use std::ops::Range;
 
 use codespan_reporting::diagnostic::{self as codespan, Label};
@@ -7,9 +8,9 @@ use codespan_reporting::files::{Error, Files};
 use codespan_reporting::term::termcolor::Buffer;
 use codespan_reporting::term::{self, Config};
 
-use super::output::{escape, escape_lines};
+use super::output::escape;
 use crate::lint::rules::unresolved_load;
-use crate::model::{CheckReport, Diagnostic, Location, Outcome, Severity};
+use crate::model::{CheckReport, Diagnostic, Location, Outcome, Position, Severity, Summary};
 
 /// The lines of one file that a diagnostic shows, escaped, as a text of their own.
 #[derive(Default)]
@@ -108,7 +109,7 @@ fn render(diagnostic: &Diagnostic, out: &mut Buffer) -> Result<(), Error> {
         out,
         &Config::default(),
         &excerpts,
-        &shown.with_note(format!("help: {}", escape(&diagnostic.help))),
+        &shown.with_notes(diagnostic.advice().map(|line| escape(&line).into_owned()).collect()),
     )
 }
 
@@ -116,35 +117,55 @@ pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// The diagnostics and a closing line. Unresolved loads are only counted, unless `verbose`.
-pub fn text(report: &CheckReport, verbose: bool, colour: bool) -> String {
+/// Each listed diagnostic with its source lines.
+pub fn snippets(report: &CheckReport, verbose: bool, colour: bool) -> String {
     let mut out = if colour { Buffer::ansi() } else { Buffer::no_color() };
-    let is_shown = |diagnostic: &&Diagnostic| verbose || *diagnostic.rule != unresolved_load::RULE;
     let mut failed = String::new();
-    for diagnostic in report.diagnostics.iter().filter(is_shown) {
+    for diagnostic in report.diagnostics.iter().filter(|diagnostic| is_listed(diagnostic, verbose)) {
         if render(diagnostic, &mut out).is_err() {
-            failed += &escape_lines(&format!("{}: {}\n", diagnostic.location.file, diagnostic.message));
+            failed += &line(diagnostic, &diagnostic.severity);
         }
     }
-    let mut text = String::from_utf8_lossy(out.as_slice()).into_owned() + &failed;
-    let hidden = report.diagnostics.len() - report.diagnostics.iter().filter(is_shown).count();
+    String::from_utf8_lossy(out.as_slice()).into_owned() + &failed
+}
+
+/// Each listed diagnostic on one line.
+pub fn lines(report: &CheckReport, verbose: bool) -> String {
+    let listed = report.diagnostics.iter().filter(|diagnostic| is_listed(diagnostic, verbose));
+    listed.map(|diagnostic| line(diagnostic, &diagnostic.severity)).collect()
+}
+
+/// Unresolved loads are only counted, unless `verbose`.
+pub fn is_listed(diagnostic: &Diagnostic, verbose: bool) -> bool {
+    verbose || *diagnostic.rule != unresolved_load::RULE
+}
+
+fn line(Diagnostic { location, rule, message, .. }: &Diagnostic, level: &dyn Display) -> String {
+    let Position { line, column } = location.range.start;
+    format!("{}:{line}:{column}: {level}[{rule}]: {}\n", escape(&location.file), escape(message))
+}
+
+/// What is only counted, and the outcome.
+pub fn closing(report: &CheckReport, verbose: bool) -> String {
+    let mut text: String = report.baselined.iter().filter(|_| verbose).map(|known| line(known, &"baselined")).collect();
+    let hidden = report.diagnostics.iter().filter(|diagnostic| !is_listed(diagnostic, verbose)).count();
     if hidden > 0 {
         text += &format!(
             "warning[unresolved-load]: {} with a target that cannot be determined; --verbose lists each\n\n",
             plural(hidden, "load")
         );
     }
-    let summary = &report.summary;
-    let counts = format!(
-        "{} checked, {}, {}",
-        plural(summary.files, "file"),
-        plural(summary.errors, "error"),
-        plural(summary.warnings, "warning")
-    );
+    let Summary { files, errors, warnings, baselined, fixed } = report.summary;
+    let fixable = report.diagnostics.iter().filter(|diagnostic| diagnostic.fix.is_some()).count();
+    let mut counts =
+        format!("{} checked, {}, {}", plural(files, "file"), plural(errors, "error"), plural(warnings, "warning"));
+    for (count, what) in [(baselined, "in the baseline"), (fixed, "fixed"), (fixable, "fixable with --fix")] {
+        counts.extend((count > 0).then(|| format!(", {count} {what}")));
+    }
     text + &match report.outcome {
         Outcome::Pass => format!("PASS: {counts}\n"),
         Outcome::Fail => format!("FAIL: {counts}\n"),
-        Outcome::NotMeasured if summary.errors == 0 => "NOT MEASURED: no source file was found\n".to_owned(),
+        Outcome::NotMeasured if errors == 0 => "NOT MEASURED: no source file was found\n".to_owned(),
         Outcome::NotMeasured => format!("NOT MEASURED: {counts}\n"),
     }
 }

@@ -7,8 +7,13 @@ use serde::Serialize;
 
 /// Writes to stdout. A closed pipe stops the printing and leaves the exit code alone.
 pub fn print(text: &str) {
+    print_bytes(text.as_bytes());
+}
+
+/// As `print`, for a file's own bytes.
+pub fn print_bytes(bytes: &[u8]) {
     let mut stdout = std::io::stdout().lock();
-    let written = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
     if let Some(error) = written.err().filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe) {
         eprint(&format!("guardlint: cannot write to stdout: {error}\n"));
     }

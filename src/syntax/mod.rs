@@ -16,6 +16,7 @@ mod recover;
 pub mod scan;
 mod wanted;
 
+pub use blocks::script_blocks;
 pub use forms::{Convention, Form, FormSet};
 pub use language::{Dialect, Grammar, shebang_words};
 pub use module::*;

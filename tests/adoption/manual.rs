@@ -23,7 +23,7 @@ fn pages() -> Vec<(String, String)> {
 }
 
 /// The text of each fenced block of a language.
-pub fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
+fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
     let fence = Regex::new(&format!(r"(?ms)^```{language}\n(.*?)^```$")).unwrap();
     fence.captures_iter(page).map(|block| block.get(1).unwrap().as_str()).collect()
 }
@@ -101,4 +101,43 @@ fn links_lead_to_files() {
             assert!(project_path(&page).with_file_name(&target[1]).exists(), "{page} links to {}", &target[1]);
         }
     }
+}
+
+#[test]
+fn every_rule_and_every_key_has_its_place() {
+    let page = |name: &str| std::fs::read_to_string(project_path(name)).unwrap();
+    let repo = Repo::new();
+    let log = repo.guardlint(&["check", "--format", "sarif"]).json();
+    for rule in log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap() {
+        let [id, level, summary] =
+            [&rule["id"], &rule["defaultConfiguration"]["level"], &rule["shortDescription"]["text"]]
+                .map(|value| value.as_str().unwrap());
+        let row = format!("| [`{id}`](#{id}) | {level} | {summary} |");
+        assert!(page("docs/rules.md").contains(&row), "docs/rules.md lacks the row {row}");
+    }
+    let keys = keys_of(&repo.guardlint(&["schema"]).json());
+    assert!(keys.contains(&"wait".to_owned()));
+    for key in keys {
+        let shown = Regex::new(&format!(r"`\[*{key}[`.\]]")).unwrap();
+        assert!(shown.is_match(&page("docs/config.md")), "docs/config.md lacks the key {key}");
+    }
+}
+
+/// The names of a schema's properties, at any depth.
+fn keys_of(schema: &serde_json::Value) -> Vec<String> {
+    let own = schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys().cloned());
+    own.chain(schema.as_object().into_iter().flat_map(|parts| parts.values()).flat_map(keys_of)).collect()
+}
+
+#[test]
+fn the_problem_matcher_reads_the_concise_format() {
+    let page = std::fs::read_to_string(project_path("docs/editors.md")).unwrap();
+    let tasks: serde_json::Value = serde_json::from_str(blocks(&page, "json")[0]).unwrap();
+    let pattern = &tasks["tasks"][0]["problemMatcher"]["pattern"];
+    let repo = Repo::new();
+    let output = repo.write("a b.mjs", crate::BYPASS).guardlint(&["check", "--format", "concise"]).stdout;
+    let found =
+        Regex::new(pattern["regexp"].as_str().unwrap()).unwrap().captures(output.lines().next().unwrap()).unwrap();
+    let group = |name: &str| &found[pattern[name].as_u64().unwrap() as usize];
+    assert_eq!(["file", "line", "column", "severity", "code"].map(group), ["a b.mjs", "1", "26", "error", "bypass"]);
 }

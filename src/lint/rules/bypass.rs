@@ -1,14 +1,14 @@
 //! A file that gets at Playwright around the guard can start a browser without a slot.
 
-use crate::graph::{Bypass, FileLoads, Graph, Origin};
-use crate::model::{Diagnostic, LineIndex, Location, Related, Rule, Severity, path};
-use crate::syntax::Dialect;
+use crate::graph::{Bypass, FileLoads, Origin};
+use crate::lint::fix::{Fixer, Obstacle};
+use crate::model::{Diagnostic, LineIndex, Location, Related, Rule, Severity};
 
 pub static RULE: Rule =
     Rule { id: "bypass", severity: Severity::Error, summary: "A file other than the guard loads a guarded package" };
 
-pub fn check(graph: &Graph, loads: &FileLoads, lines: &LineIndex) -> impl Iterator<Item = Diagnostic> {
-    loads.bypasses.iter().map(move |bypass| {
+pub fn check(fixer: &Fixer, loads: &FileLoads, lines: &LineIndex) -> impl Iterator<Item = Diagnostic> {
+    loads.bypasses.iter().zip(fixer.fixes(loads, lines)).map(move |(bypass, fix)| {
         let message = match bypass.launcher.as_deref() {
             None => format!("`{}` is loaded around the guard", bypass.target),
             Some("*") => format!("the launchers of `{}` are handed on around the guard", bypass.target),
@@ -21,8 +21,10 @@ pub fn check(graph: &Graph, loads: &FileLoads, lines: &LineIndex) -> impl Iterat
             Related { location, message: origin.note.clone() }
         };
         let location = Location::new(&loads.file, &loads.text, lines, bypass.span);
-        let diagnostic = Diagnostic::new(&RULE, location, message, help(graph.guards(), &loads.file, bypass));
+        let diagnostic = Diagnostic::new(&RULE, location, message, help(fixer, &loads.file, bypass));
         Diagnostic {
+            note: fix.as_ref().err().and_then(Obstacle::note),
+            fix: fix.ok(),
             target: bypass.target.clone(),
             related: bypass.origins.iter().map(related).collect(),
             ..diagnostic
@@ -30,15 +32,8 @@ pub fn check(graph: &Graph, loads: &FileLoads, lines: &LineIndex) -> impl Iterat
     })
 }
 
-/// The guard file that a load should name instead: for `require` a CommonJS one, if there is one.
-pub fn guard_for(guards: &[String], is_require: bool) -> Option<&str> {
-    let mut code =
-        guards.iter().map(String::as_str).filter(|guard| Dialect::of_path(guard) != Some(Dialect::Declarations));
-    code.clone().find(|guard| (path::extension(guard) == "cjs") == is_require).or(code.next())
-}
-
-fn help(guards: &[String], file: &str, bypass: &Bypass) -> String {
-    let Some(guard) = guard_for(guards, bypass.is_require) else {
+fn help(fixer: &Fixer, file: &str, bypass: &Bypass) -> String {
+    let Some((specifier, is_require)) = fixer.suggestion(file, bypass.is_require) else {
         return "no guard is configured: run `guardlint init` to write one, and load Playwright from it".to_owned();
     };
     let named =
@@ -48,9 +43,10 @@ fn help(guards: &[String], file: &str, bypass: &Bypass) -> String {
         _ if named.is_empty() => "chromium".to_owned(),
         _ => named.join(", "),
     };
-    let specifier = path::specifier(file, guard).replace('\'', "\\'");
-    match bypass.is_require {
-        true => format!("load the guard instead: const {{ {names} }} = require('{specifier}')"),
-        false => format!("import the guard instead: import {{ {names} }} from '{specifier}'"),
+    let specifier = specifier.replace('\'', "\\'");
+    match (is_require, bypass.is_require) {
+        (true, _) => format!("load the guard instead: const {{ {names} }} = require('{specifier}')"),
+        (false, true) => format!("import the guard instead: const {{ {names} }} = await import('{specifier}')"),
+        (false, false) => format!("import the guard instead: import {{ {names} }} from '{specifier}'"),
     }
 }

@@ -9,8 +9,10 @@ pub static RULE: Rule = Rule {
     summary: "A Playwright test or Vitest browser config does not run the guard's set-up",
 };
 
-pub fn check(graph: &Graph, file: &str) -> Option<Diagnostic> {
-    let RunnerConfig { text, span, is_vitest } = graph.unguarded_runner(file)?;
+/// The graph knows only the saved file, so an `unsaved` text that differs from it is not judged.
+pub fn check(graph: &Graph, file: &str, unsaved: Option<&str>) -> Option<Diagnostic> {
+    let RunnerConfig { text, span, is_vitest } =
+        graph.unguarded_runner(file).filter(|config| unsaved.is_none_or(|text| *config.text == *text))?;
     let runner = if is_vitest { "Vitest's browser mode" } else { "Playwright test" };
     let help = match graph.guards().iter().find(|guard| path::file_name(guard).contains("setup")) {
         Some(set_up) => format!(

@@ -16,7 +16,11 @@ pub fn check(loads: &FileLoads, lines: &LineIndex) -> Option<Diagnostic> {
     } else {
         Location::new(&loads.file, &loads.text, lines, *span)
     };
-    Some(Diagnostic::new(&RULE, location, format!("this file was not checked: {reason}"), HELP))
+    Some(at(location, reason))
+}
+
+pub fn at(location: Location, reason: &str) -> Diagnostic {
+    Diagnostic::new(&RULE, location, format!("this file was not checked: {reason}"), HELP)
 }
 
 /// Folders that the walk could not list, and configs whose aliases may lead to Playwright but cannot be parsed.

@@ -1,0 +1,105 @@
+# A tag `vVERSION` builds every platform, publishes the npm packages and makes a GitHub release.
+# Started by hand, it only builds and packs.
+name: Release
+
+on:
+  push:
+    tags: ['v*']
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        # One for each platform in src/npm/platforms.js. The oldest Ubuntu gives the widest range of glibc.
+        include:
+          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-22.04 }
+          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-22.04-arm }
+          - { target: x86_64-unknown-linux-musl, runner: ubuntu-24.04 }
+          - { target: aarch64-unknown-linux-musl, runner: ubuntu-24.04-arm }
+          - { target: x86_64-apple-darwin, runner: macos-latest }
+          - { target: aarch64-apple-darwin, runner: macos-latest }
+          - { target: x86_64-pc-windows-msvc, runner: windows-latest }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 40
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET"
+      - name: Install musl's C compiler, for the grammars
+        if: endsWith(matrix.target, '-musl')
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq musl-tools
+          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
+      - run: cargo +1.95 build --release --locked --target "$TARGET"
+      - name: Try the binary
+        if: matrix.target != 'x86_64-apple-darwin'
+        run: target/"$TARGET"/release/guardlint list --root fixtures/demo | grep check:render
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          if-no-files-found: error
+          path: |
+            target/${{ matrix.target }}/release/guardlint
+            target/${{ matrix.target }}/release/guardlint.exe
+            target/${{ matrix.target }}/release/browser-slot
+            target/${{ matrix.target }}/release/browser-slot.exe
+
+  pack:
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - uses: actions/download-artifact@v5
+        with:
+          path: binaries
+      - run: src/npm/pack.mjs --targets binaries --out tarballs
+      - name: Require that the tag is the version
+        if: github.event_name == 'push'
+        run: test -f "tarballs/guardlint-${GITHUB_REF_NAME#v}.tgz"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: tarballs
+          path: tarballs
+
+  publish:
+    if: github.event_name == 'push'
+    needs: pack
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    environment: npm
+    permissions:
+      contents: write
+      id-token: write # for npm's trusted publishing
+    steps:
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - uses: actions/download-artifact@v5
+        with:
+          name: tarballs
+      - name: Publish the binaries, then the launcher that needs them
+        run: |
+          for tarball in ./guardlint-cli-*.tgz "./guardlint-${GITHUB_REF_NAME#v}.tgz"; do
+            npm publish "$tarball" --access public
+          done
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*.tgz
+        env:
+          GH_TOKEN: ${{ github.token }}

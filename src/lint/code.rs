@@ -1,0 +1,40 @@
+//! A file's whole syntax tree, for what the detector's model leaves out: comments and syntax errors.
+
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use tree_sitter::{ParseOptions, Parser, Tree};
+
+use crate::model::{Span, limits};
+use crate::syntax::{Dialect, Grammar, script_blocks};
+
+pub fn dialect(file: &str, text: &str) -> Option<Dialect> {
+    Dialect::of_path(file).or_else(|| Dialect::of_shebang(text))
+}
+
+/// The tree has the text's own offsets. None where the text is no source, or is past the parser's limits.
+pub fn parse(file: &str, text: &str) -> Option<Tree> {
+    let whole = vec![Span::new(0, text.len())];
+    let (blocks, grammar) = match dialect(file, text).filter(|_| text.len() <= limits::PARSE_BYTES)? {
+        Dialect::Script(grammar) => (whole, grammar),
+        Dialect::Declarations => (whole, Grammar::TypeScript),
+        markup => script_blocks(text, markup == Dialect::Astro),
+    };
+    // Markup becomes blank lines. So does a lone CR, which the grammars do not take for a line end.
+    let mut code = vec![b'\n'; text.len()];
+    for block in blocks {
+        code[block.range()].copy_from_slice(&text.as_bytes()[block.range()]);
+    }
+    code.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    let mut parser = Parser::new();
+    parser.set_language(&grammar.language()).ok()?;
+    let start = Instant::now();
+    let mut in_time =
+        |_: &_| if start.elapsed() < limits::PARSE_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    let options = ParseOptions::new().progress_callback(&mut in_time);
+    parser.parse_with_options(&mut |at, _| code.get(at..).unwrap_or_default(), None, Some(options))
+}
+
+pub fn parses_cleanly(file: &str, text: &str) -> bool {
+    parse(file, text).is_some_and(|tree| !tree.root_node().has_error())
+}

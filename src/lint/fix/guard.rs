@@ -1,0 +1,173 @@
+//! Which of the guard's files a load should name, and by what specifier.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::Obstacle;
+use super::exports::{Family, View};
+use crate::graph::{Graph, GuardInterface, LoadSite, Offered};
+use crate::model::path;
+use crate::project::parse_json;
+use crate::syntax::scan::{self, HitKind};
+use crate::syntax::{Dialect, word_offsets};
+
+pub struct GuardFile {
+    path: String,
+    pub is_common_js: bool,
+    /// None where it cannot be read.
+    pub interface: Option<GuardInterface>,
+    text: String,
+}
+
+fn is_typescript(file: &str) -> bool {
+    matches!(path::extension(file), "ts" | "mts" | "cts" | "tsx")
+}
+
+fn is_in_module_package(graph: &Graph, file: &str) -> bool {
+    graph.project.packages.nearest(path::parent(file)).is_some_and(|package| package.json["type"] == "module")
+}
+
+impl GuardFile {
+    /// None for a file of types alone.
+    pub fn new(graph: &Graph, file: &str) -> Option<Self> {
+        static EXPORT: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?m)(^|;)[ \t]*export[ \t{*]").expect("the pattern is constant"));
+        if Dialect::of_path(file) == Some(Dialect::Declarations) {
+            return None;
+        }
+        let text = graph.project.index.read(file).unwrap_or_default();
+        let is_common_js = match path::extension(file) {
+            "cjs" | "cts" => true,
+            "mjs" | "mts" => false,
+            _ => !is_in_module_package(graph, file) && !EXPORT.is_match(&text),
+        };
+        Some(Self { path: file.to_owned(), is_common_js, interface: graph.guard_interface(file), text })
+    }
+
+    pub fn is_typescript(&self) -> bool {
+        is_typescript(&self.path)
+    }
+
+    /// How the file `from`, whose text is given, names this one.
+    pub fn specifier(&self, graph: &Graph, from: &str, text: &str) -> String {
+        let exact = path::specifier(from, &self.path);
+        if !self.is_typescript() {
+            return exact;
+        }
+        // Projects name a TypeScript file as it is, as it is built, or bare. The file's other imports show which.
+        let endings = scan::loads(text).into_iter().filter_map(|hit| match hit.kind {
+            HitKind::Literal(span) => {
+                Some(&text[span.range()]).filter(|other| path::is_relative(other)).map(path::extension)
+            }
+            _ => None,
+        });
+        let is_built = || {
+            let option = |name| compiler_option(graph, from, name);
+            option("module").is_some()
+                && option("allowImportingTsExtensions").or_else(|| option("rewriteRelativeImportExtensions")).is_none()
+        };
+        let endings: Vec<&str> = endings.collect();
+        let (stem, own) = (path::without_extension(&exact), path::extension(&exact));
+        match ["ts", "", "js"].into_iter().find(|ending| endings.contains(ending)) {
+            Some("ts") => exact,
+            Some("") if own == "ts" => stem.to_owned(),
+            None if !is_built() => exact,
+            _ => format!("{stem}.{}", own.replace("ts", "js")),
+        }
+    }
+
+    fn serves(&self, site: &LoadSite, is_required: bool, text: &str) -> Result<(), Obstacle> {
+        let interface = self.interface.as_ref().ok_or(Obstacle::ModuleSystem)?;
+        let mut named = match self.is_common_js && !is_required {
+            true => Offered { names: interface.plain_names.clone(), ..Offered::default() },
+            false => interface.named.clone(),
+        };
+        if self.is_typescript() {
+            // Types are no part of the detector's model. They start with a capital, and the guard must name them.
+            let words =
+                self.text.split(|c: char| !c.is_alphanumeric()).filter(|word| word.starts_with(char::is_uppercase));
+            let is_exported = |word: &&str| word_offsets(&self.text, word).any(|at| is_in_export(&self.text[..at]));
+            named.names.extend(words.filter(is_exported).map(str::to_owned));
+        }
+        let has_whole_as_default = self.is_common_js && (site.is_static || !site.is_require);
+        let default = if has_whole_as_default { Some(&interface.named) } else { interface.default.as_ref() };
+        for target in &site.targets {
+            let family = Family::of(target).ok_or_else(|| Obstacle::Subpath(target.clone()))?;
+            if matches!(family, Family::Other(_)) && !interface.wraps.iter().any(|own| Family::of(own) == Some(family))
+            {
+                return Err(Obstacle::OtherPackage(target.clone()));
+            }
+            View { named: &named, default }.serves(site, family, text)?;
+        }
+        Ok(())
+    }
+}
+
+/// Whether a name that follows `before` is being exported.
+fn is_in_export(before: &str) -> bool {
+    let head = before.rsplit_once("export").map_or("=", |(_, head)| head.trim());
+    matches!(head, "type" | "interface")
+        || head.trim_start_matches("type").trim_start().starts_with('{') && !head.contains('}')
+}
+
+/// The first of the guard's files that the load can name, and that has all that it uses.
+pub fn choose<'a>(
+    graph: &Graph,
+    guards: &'a [GuardFile],
+    file: &str,
+    text: &str,
+    site: &LoadSite,
+) -> Result<&'a GuardFile, Obstacle> {
+    if guards.iter().flat_map(|guard| &guard.interface).any(|interface| interface.files.iter().any(|own| own == file)) {
+        return Err(Obstacle::Cycle);
+    }
+    let is_required = site.is_require || site.is_static && compiles_to_require(graph, file);
+    let can_load = |guard: &&GuardFile| match guard.is_typescript() {
+        true => is_typescript(file) || matches!(Dialect::of_path(file), Some(Dialect::Component | Dialect::Astro)),
+        // A tsconfig only hints at how a file is run, and most ways to run one can import an ES module.
+        false => guard.is_common_js || !site.is_require && !(site.is_static && path::extension(file) == "cts"),
+    };
+    let mut candidates: Vec<&GuardFile> = guards.iter().filter(can_load).collect();
+    // Helpers of the guard, which hand on nothing of Playwright's, come last.
+    let is_helper = |guard: &GuardFile| {
+        let named = guard.interface.as_ref().map(|interface| &interface.named);
+        named.is_none_or(|named| named.packages.is_empty() && !named.names.contains("chromium"))
+    };
+    candidates.sort_by_key(|guard| (is_helper(guard), guard.is_common_js != is_required));
+    let answers = candidates.into_iter().map(|guard| guard.serves(site, is_required, text).map(|()| guard));
+    answers
+        .reduce(|first, next| if first.is_err() && next.is_ok() { next } else { first })
+        .ok_or(Obstacle::ModuleSystem)?
+}
+
+/// Whether TypeScript turns the file's static imports into `require`.
+fn compiles_to_require(graph: &Graph, file: &str) -> bool {
+    match path::extension(file) {
+        "cts" => true,
+        "ts" | "tsx" if !is_in_module_package(graph, file) => {
+            let module = compiler_option(graph, file, "module");
+            let module = module.as_ref().and_then(Value::as_str).unwrap_or_default().to_lowercase();
+            module == "commonjs" || module.starts_with("node")
+        }
+        _ => false,
+    }
+}
+
+/// An option of the nearest tsconfig.json, or of the files that it extends.
+fn compiler_option(graph: &Graph, file: &str, name: &str) -> Option<Value> {
+    const MAX_EXTENDS: usize = 8;
+    let index = &graph.project.index;
+    let mut nearest = path::ancestors(path::parent(file)).map(|dir| path::join(dir, "tsconfig.json"));
+    let mut config = nearest.find(|config| index.is_file(config))?;
+    for _ in 0..MAX_EXTENDS {
+        let json = parse_json(index.read(&config).ok()?)?;
+        if let Some(value) = json["compilerOptions"].get(name) {
+            return Some(value.clone());
+        }
+        let base = json["extends"].as_str().filter(|base| path::is_relative(base))?;
+        config = path::join(path::parent(&config), &format!("{}.json", base.trim_end_matches(".json")));
+    }
+    None
+}

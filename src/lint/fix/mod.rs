@@ -1,0 +1,134 @@
+//! Points a bypass at the guard. A fix replaces the specifier and nothing else, so the rest of the file stays as it is.
+
+mod exports;
+mod guard;
+mod rewrite;
+
+use std::sync::OnceLock;
+
+use super::code;
+use crate::graph::{Bypass, FileLoads, Graph, LoadSite};
+use crate::model::{Edit, Fix, LineIndex, Span};
+use guard::GuardFile;
+pub use rewrite::{Rewrite, edits, rewrites};
+
+/// Why a bypass has no fix.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    NoGuard,
+    /// A wrapper loads it, or the load may lead elsewhere too.
+    Indirect,
+    Computed,
+    UnknownBase,
+    Subpath(String),
+    OtherPackage(String),
+    NotExported(String),
+    /// The module is handed on whole, and the guard has only a part of it.
+    UsedWhole,
+    /// No file of the guard can be loaded in this way.
+    ModuleSystem,
+    Cycle,
+    OddPath,
+    Syntax,
+}
+
+impl Obstacle {
+    /// The cause and the way around it, where the help does not say that already.
+    pub fn note(&self) -> Option<String> {
+        let why = match self {
+            Self::NoGuard => return None,
+            Self::Indirect => "this goes through a wrapper, or may load something else too: change it by hand".into(),
+            Self::Computed => "the path is computed; `--fix --unsafe-fixes` puts the guard's in its place".into(),
+            Self::UnknownBase => "it is not known where this `require` starts from: use the file's own".into(),
+            Self::Subpath(target) => {
+                format!("the guard does not stand in for `{target}`: export what you need from it, or ignore this load")
+            }
+            Self::OtherPackage(package) => format!("the guard does not load `{package}`: have it wrap that package"),
+            Self::NotExported(name) => {
+                format!("the guard does not export `{name}` to this load: export it there, or move only the launcher")
+            }
+            Self::UsedWhole => {
+                "the whole module is handed on, and the guard exports only part of it: take names".into()
+            }
+            Self::ModuleSystem => "no file of the guard can be loaded this way: add one to `guard` that can".into(),
+            Self::Cycle => "the guard itself loads this file: add it to `guard` in guardlint.toml".into(),
+            Self::OddPath => "the guard's path would need escaping: rename it".into(),
+            Self::Syntax => "the file would not parse cleanly: mend its syntax, or make the change by hand".into(),
+        };
+        Some(format!("no automatic fix: {why}"))
+    }
+}
+
+pub struct Fixer<'g> {
+    graph: &'g Graph,
+    replaces_computed: bool,
+    /// Read only once there is a bypass.
+    guards: OnceLock<Vec<GuardFile>>,
+}
+
+impl<'g> Fixer<'g> {
+    pub fn new(graph: &'g Graph, replaces_computed: bool) -> Self {
+        Self { graph, replaces_computed, guards: OnceLock::new() }
+    }
+
+    fn guards(&self) -> &[GuardFile] {
+        self.guards
+            .get_or_init(|| self.graph.guards().iter().filter_map(|file| GuardFile::new(self.graph, file)).collect())
+    }
+
+    /// The specifier to show in a help text, and whether `require` can load it.
+    pub fn suggestion(&self, file: &str, is_require: bool) -> Option<(String, bool)> {
+        let best = self.guards().iter().min_by_key(|guard| guard.is_common_js != is_require)?;
+        Some((best.specifier(self.graph, file, ""), is_require && (best.is_common_js || best.is_typescript())))
+    }
+
+    /// One answer for each of the file's bypasses.
+    pub fn fixes(&self, loads: &FileLoads, lines: &LineIndex) -> Vec<Result<Fix, Obstacle>> {
+        let FileLoads { file, text, bypasses, .. } = loads;
+        let dialect = code::dialect(file, text).filter(|_| !bypasses.is_empty());
+        let Some(dialect) = dialect.filter(|_| self.guards().iter().any(|guard| guard.interface.is_some())) else {
+            return vec![Err(Obstacle::NoGuard); bypasses.len()];
+        };
+        let sites = self.graph.load_sites(file, text, dialect);
+        let edits: Vec<_> = sites.iter().map(|site| self.edit(file, text, lines, site)).collect();
+        let possible: Vec<&Edit> = edits.iter().flatten().collect();
+        let parses = possible.is_empty() || code::parses_cleanly(file, &rewrite::edited(text, possible));
+        let fix = |bypass: &Bypass| {
+            let edit = edits[sites.iter().position(|site| causes(site, bypass)).ok_or(Obstacle::Indirect)?].clone()?;
+            let message = format!("Load {} instead", edit.text);
+            parses.then(|| Fix { message, edits: vec![edit], source: text.clone() }).ok_or(Obstacle::Syntax)
+        };
+        bypasses.iter().map(fix).collect()
+    }
+
+    fn edit(&self, file: &str, text: &str, lines: &LineIndex, site: &LoadSite) -> Result<Edit, Obstacle> {
+        let guard = guard::choose(self.graph, self.guards(), file, text, site)?;
+        let specifier = guard.specifier(self.graph, site.base.as_deref().ok_or(Obstacle::UnknownBase)?, text);
+        if specifier.contains(|c: char| c.is_control() || "'\"`\\#?%".contains(c)) || specifier.contains("${") {
+            return Err(Obstacle::OddPath);
+        }
+        let quote = match literal_quote(&text[site.span.range()]) {
+            Some(quote) => quote,
+            None if self.replaces_computed => usual_quote(text),
+            None => return Err(Obstacle::Computed),
+        };
+        Ok(Edit { range: lines.range(text, site.span), span: site.span, text: format!("{quote}{specifier}{quote}") })
+    }
+}
+
+/// A bypass stands at its specifier, or for the test package at the place that takes the launcher.
+fn causes(site: &LoadSite, bypass: &Bypass) -> bool {
+    let takes_launcher = |span: Span| span == bypass.span || span == site.span && bypass.span.contains(span);
+    site.span == bypass.span || bypass.launcher.is_some() && site.uses.iter().any(|used| takes_launcher(used.span))
+}
+
+/// The quote of an expression that is one plain string.
+fn literal_quote(source: &str) -> Option<char> {
+    let quote = source.chars().next().filter(|c| "'\"`".contains(*c))?;
+    let inside = source[1..].strip_suffix(quote)?;
+    (!inside.contains(quote) && !inside.contains("${")).then_some(quote)
+}
+
+fn usual_quote(text: &str) -> char {
+    if text.matches('"').count() > text.matches('\'').count() { '"' } else { '\'' }
+}

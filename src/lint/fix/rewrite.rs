@@ -1,0 +1,67 @@
+//! Edits applied to a file's bytes, so that its encoding, byte order mark and line ends stay as they are.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use crate::config::decode;
+use crate::model::{Diagnostic, Edit};
+use crate::process::files;
+use crate::project::Index;
+
+pub struct Rewrite {
+    pub file: String,
+    pub before: Vec<u8>,
+    pub after: Vec<u8>,
+    pub edits: usize,
+}
+
+/// The edits of one file's diagnostics, in order, each once.
+pub fn edits<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<&'a Edit> {
+    in_order(diagnostics.into_iter().flat_map(|diagnostic| &diagnostic.fix).flat_map(|fix| &fix.edits).collect())
+}
+
+/// Of edits that overlap, the first stays.
+fn in_order(mut edits: Vec<&Edit>) -> Vec<&Edit> {
+    edits.sort_by_key(|edit| edit.span);
+    edits.dedup_by(|later, earlier| later.span.start < earlier.span.end);
+    edits
+}
+
+pub(super) fn edited(text: &str, edits: Vec<&Edit>) -> String {
+    let mut text = text.to_owned();
+    in_order(edits).iter().rev().for_each(|edit| text.replace_range(edit.span.range(), &edit.text));
+    text
+}
+
+/// A rewrite for each file that has fixes, sorted. A file that has changed since it was checked is left out.
+pub fn rewrites(index: &Index, diagnostics: &[Diagnostic]) -> Vec<Rewrite> {
+    let mut by_file: BTreeMap<&str, Vec<&Diagnostic>> = BTreeMap::new();
+    for diagnostic in diagnostics.iter().filter(|diagnostic| diagnostic.fix.is_some()) {
+        by_file.entry(&diagnostic.location.file).or_default().push(diagnostic);
+    }
+    let rewrite = |(file, own)| Rewrite::new(file, std::fs::read(index.disk_path(file)).ok()?, own);
+    by_file.into_iter().filter_map(rewrite).collect()
+}
+
+impl Rewrite {
+    /// None where no fix was made for these bytes.
+    pub fn new<'a>(file: &str, before: Vec<u8>, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Option<Self> {
+        let (text, encoding) = decode(before.clone());
+        let fits = |diagnostic: &&Diagnostic| diagnostic.fix.as_ref().is_some_and(|fix| *fix.source == *text);
+        let edits = edits(diagnostics.into_iter().filter(fits));
+        let stored = |offset: u32| encoding.stored_offset(&before, &text, offset as usize);
+        let mut after = before.clone();
+        for edit in edits.iter().rev() {
+            after.splice(stored(edit.span.start)..stored(edit.span.end), encoding.encode(&edit.text));
+        }
+        (!edits.is_empty()).then(|| Self { file: file.to_owned(), before, after, edits: edits.len() })
+    }
+
+    pub fn write(&self, index: &Index) -> io::Result<()> {
+        let path = index.disk_path(&self.file);
+        if std::fs::read(&path)? != self.before {
+            return Err(io::Error::other("it changed while it was being checked"));
+        }
+        files::replace(&path, &self.after)
+    }
+}

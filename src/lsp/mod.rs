@@ -1,0 +1,57 @@
+//! The language server. It reads the same graph as `check` and `list`, and holds no rule of its own.
+//!
+//! A repo is surveyed once, and again after a save. An edit examines only its own text.
+
+mod document;
+mod features;
+mod server;
+mod workspace;
+
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver};
+
+use lsp_server::Message;
+
+use crate::model::Exit;
+use crate::report::output;
+use server::Server;
+
+/// Serves one client on stdin and stdout. With a `root`, every file is taken to belong to that repo.
+pub fn serve(root: Option<PathBuf>) -> Exit {
+    let (inbox, mut server) = (listen(), Server::new(root));
+    let mut next = inbox.recv().ok();
+    while let Some(message) =
+        next.filter(|message| !matches!(message, Message::Notification(note) if note.method == "exit"))
+    {
+        let mut replies = server.handle(message);
+        // Edits that came in the meantime are taken first, so that a fast typist's work does not pile up.
+        let waiting = inbox.try_recv().ok();
+        if !matches!(&waiting, Some(Message::Notification(note)) if note.method == "textDocument/didChange") {
+            replies.extend(server.publish());
+        }
+        if replies.iter().try_for_each(|reply| reply.write(&mut io::stdout().lock())).is_err() {
+            break;
+        }
+        next = waiting.or_else(|| inbox.recv().ok());
+    }
+    if server.is_shut_down() { Exit::Pass } else { Exit::Fail }
+}
+
+fn listen() -> Receiver<Message> {
+    let (sender, inbox) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut stdin = io::stdin().lock();
+        loop {
+            match Message::read(&mut stdin) {
+                Ok(Some(message)) => drop(sender.send(message)),
+                Err(error) if error.kind() == ErrorKind::InvalidData => output::eprint(&format!(
+                    "guardlint lsp: skipped a message: {}\n",
+                    output::escape(&error.to_string())
+                )),
+                Ok(None) | Err(_) => return,
+            }
+        }
+    });
+    inbox
+}

@@ -1,0 +1,239 @@
+//! The conversation with a client: which documents are open, and which are owed diagnostics.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::document::{Change, Document, Range, real_path};
+use super::features::{Analysis, FIX_ALL, QUICK_FIX};
+use super::workspace::{self, Stamp, Workspace};
+use crate::config::{self, Config};
+use crate::graph;
+use crate::model::UsageError;
+use crate::report::output;
+use crate::syntax::Dialect;
+
+const WATCH: &str = "workspace/didChangeWatchedFiles";
+const WATCHED: &str = "**/*.{js,mjs,cjs,jsx,ts,mts,cts,tsx,vue,svelte,astro,json,toml,yaml,sh}";
+const INCREMENTAL_SYNC: u8 = 2;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Phase {
+    #[default]
+    New,
+    Serving,
+    ShutDown,
+}
+
+#[derive(Default)]
+pub struct Server {
+    phase: Phase,
+    named_root: Option<PathBuf>,
+    /// The client's folders, for files that have neither a config nor a git root above them.
+    folders: Vec<PathBuf>,
+    can_watch: bool,
+    /// By URI.
+    documents: BTreeMap<String, Document>,
+    stale: BTreeSet<String>,
+    workspaces: HashMap<PathBuf, (Stamp, Result<Workspace, UsageError>)>,
+}
+
+/// The parameters of every message about a document.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Params {
+    text_document: Item,
+    #[serde(default)]
+    content_changes: Vec<Change>,
+    range: Option<Range>,
+    #[serde(default)]
+    context: Context,
+}
+
+#[derive(Deserialize)]
+struct Item {
+    uri: String,
+    version: Option<i64>,
+    text: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+struct Context {
+    only: Option<Vec<String>>,
+}
+
+type Refusal = (ErrorCode, String);
+
+impl Server {
+    pub fn new(named_root: Option<PathBuf>) -> Self {
+        Self { named_root, ..Self::default() }
+    }
+
+    pub fn is_shut_down(&self) -> bool {
+        self.phase == Phase::ShutDown
+    }
+
+    /// What to send at once. Diagnostics wait for `publish`.
+    pub fn handle(&mut self, message: Message) -> Vec<Message> {
+        match message {
+            Message::Request(Request { id, method, params }) => {
+                vec![Message::Response(match self.answer(&method, params) {
+                    Ok(result) => Response::new_ok(id, result),
+                    Err((code, message)) => Response::new_err(id, code as i32, message),
+                })]
+            }
+            Message::Notification(Notification { method, params }) if self.phase == Phase::Serving => {
+                self.take_note(&method, params).into_iter().collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The diagnostics of each document that has changed, or whose repo has.
+    pub fn publish(&mut self) -> Vec<Message> {
+        let mut messages = Vec::new();
+        while let Some(uri) = self.stale.pop_first().filter(|_| self.phase == Phase::Serving) {
+            let Some((analysis, document)) = self.analyse(&uri) else { continue };
+            let params =
+                json!({ "uri": uri, "version": document.version, "diagnostics": analysis.diagnostics(document) });
+            messages.push(diagnostics(params));
+            // Finding that the settings have changed makes every document stale, this one too.
+            self.stale.remove(&uri);
+        }
+        messages
+    }
+
+    fn answer(&mut self, method: &str, params: Value) -> Result<Value, Refusal> {
+        match (self.phase, method) {
+            (Phase::New, "initialize") => Ok(self.initialize(&params)),
+            (Phase::New, _) => Err((ErrorCode::ServerNotInitialized, "send `initialize` first".into())),
+            (Phase::ShutDown, _) | (_, "initialize") => {
+                Err((ErrorCode::InvalidRequest, format!("`{method}` comes too late")))
+            }
+            (_, "shutdown") => {
+                self.phase = Phase::ShutDown;
+                Ok(Value::Null)
+            }
+            (_, "textDocument/codeAction" | "textDocument/inlayHint") => {
+                let Params { text_document: Item { uri, .. }, range, context, .. } =
+                    serde_json::from_value(params).map_err(|error| (ErrorCode::InvalidParams, error.to_string()))?;
+                let range = range.ok_or((ErrorCode::InvalidParams, "missing field `range`".into()))?;
+                Ok(self.analyse(&uri).map_or(json!([]), |(analysis, document)| match method {
+                    "textDocument/inlayHint" => analysis.inlay_hints(document, range),
+                    _ => analysis.code_actions(&uri, document, range, context.only.as_deref()),
+                }))
+            }
+            _ => Err((ErrorCode::MethodNotFound, format!("guardlint does not serve `{method}`"))),
+        }
+    }
+
+    fn initialize(&mut self, params: &Value) -> Value {
+        self.phase = Phase::Serving;
+        let folders = params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
+        self.folders = folders.chain([&params["rootUri"]]).filter_map(|uri| real_path(uri.as_str()?)).collect();
+        self.can_watch = params["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true;
+        json!({
+            "serverInfo": { "name": "guardlint", "version": env!("CARGO_PKG_VERSION") },
+            "capabilities": {
+                "positionEncoding": "utf-16",
+                "textDocumentSync": { "openClose": true, "change": INCREMENTAL_SYNC, "save": { "includeText": false } },
+                "codeActionProvider": { "codeActionKinds": [QUICK_FIX, FIX_ALL] },
+                "inlayHintProvider": true,
+            },
+        })
+    }
+
+    fn take_note(&mut self, method: &str, params: Value) -> Option<Message> {
+        match method {
+            "initialized" if self.can_watch => {
+                let watch = json!({ "id": WATCH, "method": WATCH, "registerOptions": { "watchers": [{ "globPattern": WATCHED }] } });
+                let params = json!({ "registrations": [watch] });
+                return Some(Request::new(0.into(), "client/registerCapability".into(), params).into());
+            }
+            "textDocument/didSave" | WATCH => self.forget_disk(),
+            "textDocument/didOpen" | "textDocument/didChange" | "textDocument/didClose" => {
+                match serde_json::from_value(params) {
+                    Ok(params) => return self.synchronise(method, params),
+                    Err(error) => {
+                        output::eprint(&format!("guardlint lsp: {method}: {}\n", output::escape(&error.to_string())))
+                    }
+                }
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn synchronise(&mut self, method: &str, params: Params) -> Option<Message> {
+        let Item { uri, version, text } = params.text_document;
+        match method {
+            "textDocument/didOpen" => {
+                let path = real_path(&uri)?;
+                if self.workspaces.values().flat_map(|(_, workspace)| workspace).any(|known| known.has_missed(&path)) {
+                    self.forget_disk();
+                }
+                self.documents.insert(uri.clone(), Document::new(path, version.unwrap_or(0), text?));
+            }
+            "textDocument/didChange" => {
+                let document = self.documents.get_mut(&uri)?;
+                document.version = version.unwrap_or(document.version);
+                params.content_changes.into_iter().for_each(|change| document.apply(change));
+            }
+            _ => return self.documents.remove(&uri).map(|_| diagnostics(json!({ "uri": uri, "diagnostics": [] }))),
+        }
+        self.stale.insert(uri);
+        None
+    }
+
+    fn forget_disk(&mut self) {
+        self.workspaces.clear();
+        self.stale.extend(self.documents.keys().cloned());
+    }
+
+    fn root_of(&self, file: &Path) -> PathBuf {
+        let dir = file.parent().unwrap_or(file);
+        let folder = || self.folders.iter().map(PathBuf::as_path).find(|folder| dir.starts_with(folder));
+        self.named_root.as_deref().or_else(|| config::root_above(dir)).or_else(folder).unwrap_or(dir).to_owned()
+    }
+
+    /// None where the document is not open.
+    fn analyse(&mut self, uri: &str) -> Option<(Analysis, &Document)> {
+        let document = self.documents.get(uri)?;
+        let name = document.path.file_name().unwrap_or_default().to_string_lossy();
+        let is_source = Dialect::of_path(&name).or_else(|| Dialect::of_shebang(document.text())).is_some();
+        if !is_source && name != "package.json" {
+            let obstacle = (name == config::FILE_NAME).then(|| Config::parse(document.text()).err()).flatten();
+            return Some((Analysis { obstacle, ..Analysis::default() }, self.documents.get(uri)?));
+        }
+        let root = self.root_of(&document.path);
+        let stamp = workspace::stamp(&root);
+        if self.workspaces.get(&root).is_some_and(|(known, _)| *known != stamp) {
+            self.forget_disk();
+        }
+        let document = self.documents.get(uri)?;
+        let analysis = graph::on_workers(|| {
+            let workspace =
+                match &self.workspaces.entry(root.clone()).or_insert_with(|| (stamp, Workspace::open(&root))).1 {
+                    Ok(workspace) => workspace,
+                    Err(error) => return Analysis { obstacle: Some(error.clone()), ..Analysis::default() },
+                };
+            match workspace.name_of(&document.path) {
+                Some(file) if is_source => {
+                    Analysis { diagnostics: workspace.diagnostics(&file, document.text()), ..Analysis::default() }
+                }
+                Some(file) => {
+                    Analysis { scripts: workspace.browser_scripts(&file, document.text()), ..Analysis::default() }
+                }
+                None => Analysis::default(),
+            }
+        });
+        Some((analysis, document))
+    }
+}
+
+fn diagnostics(params: Value) -> Message {
+    Notification::new("textDocument/publishDiagnostics".into(), params).into()
+}

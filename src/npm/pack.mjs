@@ -1,0 +1,117 @@
+#!/usr/bin/env node
+// Builds the npm tarballs: the launcher, and a package of binaries for each platform.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+
+import { PLATFORMS, fileName, runnable } from './platforms.js';
+
+/** @typedef {import('./platforms.js').Platform} Platform */
+
+const USAGE = `Usage: src/npm/pack.mjs [--out DIR] [--binaries DIR | --targets DIR]
+
+With no option, it makes a release build and packs it for this machine.
+
+  --out DIR       Where the tarballs go [default: target/npm]
+  --binaries DIR  Pack this machine's binaries from DIR, and build nothing
+  --targets DIR   Pack every platform, each from DIR/RUST-TARGET`;
+
+const here = path.dirname(fileURLToPath(import.meta.url));
+const project = path.join(here, '../..');
+const launcher = JSON.parse(fs.readFileSync(path.join(here, 'package.json'), 'utf8'));
+
+/**
+ * @param {string} program
+ * @param {string[]} args
+ * @param {string} cwd
+ */
+function run(program, args, cwd) {
+  // On Windows npm is a batch file, which only a shell can start.
+  const shell = process.platform === 'win32' && program === 'npm';
+  return execFileSync(program, args, { cwd, shell, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+}
+
+/**
+ * Each platform to pack, with the folder of its binaries.
+ * @param {{ binaries?: string, targets?: string }} options
+ * @param {string} targetDir
+ * @returns {[Platform, string][]}
+ */
+function builds({ binaries, targets }, targetDir) {
+  if (targets) return PLATFORMS.map((platform) => [platform, path.join(targets, platform.target)]);
+  const [platform] = runnable();
+  if (!platform) throw new Error(`there is no package for ${process.platform}-${process.arch}`);
+  if (!binaries) run('cargo', ['build', '--release', '--locked'], project);
+  return [[platform, binaries ?? path.join(targetDir, 'release')]];
+}
+
+/**
+ * Packs one package, and gives the tarball's path.
+ * @param {object} manifest
+ * @param {Record<string, string>} files Each file's source, by its path in the package.
+ * @param {string} out
+ */
+function pack(manifest, files, out) {
+  const stage = fs.mkdtempSync(path.join(os.tmpdir(), 'guardlint-pack-'));
+  try {
+    fs.writeFileSync(path.join(stage, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
+    for (const [name, source] of Object.entries(files)) {
+      fs.cpSync(source, path.join(stage, name), { recursive: true, dereference: true });
+      // A workflow's artifacts lose their modes.
+      if (name in launcher.bin) fs.chmodSync(path.join(stage, name), 0o755);
+    }
+    const tarball = run('npm', ['pack', '--silent'], stage).trim();
+    fs.cpSync(path.join(stage, tarball), path.join(out, tarball));
+    return path.join(out, tarball);
+  } finally {
+    fs.rmSync(stage, { recursive: true });
+  }
+}
+
+function main() {
+  const folder = /** @type {const} */ ({ type: 'string' });
+  const { values } = parseArgs({
+    options: { out: folder, binaries: folder, targets: folder, help: { type: 'boolean' } },
+  });
+  if (values.help) return console.log(USAGE);
+
+  // Cargo.toml is the one place that holds the version.
+  const metadata = JSON.parse(run('cargo', ['metadata', '--no-deps', '--format-version=1'], project));
+  const { version, description } = metadata.packages[0];
+  const out = path.resolve(values.out ?? path.join(metadata.target_directory, 'npm'));
+  const platforms = builds(values, metadata.target_directory);
+
+  for (const [platform, dir] of platforms) {
+    const names = Object.keys(launcher.bin).map((command) => fileName(platform, command));
+    const manifest = {
+      name: platform.name,
+      version,
+      description: `The ${platform.target} binaries of guardlint`,
+      os: [platform.os],
+      cpu: [platform.cpu],
+      libc: platform.libc && [platform.libc],
+      // Yarn's Plug'n'Play would leave them in a zip file, where they cannot be run.
+      preferUnplugged: true,
+    };
+    console.log(pack(manifest, Object.fromEntries(names.map((name) => [name, path.join(dir, name)])), out));
+  }
+
+  // Only what is packed is named, so that installing local tarballs asks no registry for the rest.
+  const optionalDependencies = Object.fromEntries(platforms.map(([{ name }]) => [name, version]));
+  const own = ['README.md', 'bin', 'launch.js', 'platforms.js'];
+  const files = {
+    ...Object.fromEntries(own.map((name) => [name, path.join(here, name)])),
+    'schema.json': path.join(project, 'docs/config.schema.json'),
+  };
+  console.log(pack({ ...launcher, private: undefined, version, description, optionalDependencies }, files, out));
+}
+
+try {
+  main();
+} catch (error) {
+  console.error(`error: ${error instanceof Error ? error.message : error}\n\n${USAGE}`);
+  process.exitCode = 2;
+}

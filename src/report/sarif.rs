@@ -1,0 +1,77 @@
+//! A check report as a SARIF 2.1.0 log.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use crate::lint::rules;
+use crate::model::{CheckReport, Diagnostic, Edit, Exit, Location, Outcome, Range, Related, Rule};
+
+const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
+/// The name of the folder that every path starts from.
+const ROOT: &str = "%SRCROOT%";
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// Findings in the baseline are left out, since code scanning would raise them all the same.
+pub fn log(report: &CheckReport) -> String {
+    let driver = json!({
+        "name": "guardlint",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": rules::ALL.map(descriptor),
+    });
+    let run = json!({
+        "tool": { "driver": driver },
+        "invocations": [{
+            "executionSuccessful": report.outcome != Outcome::NotMeasured,
+            "exitCode": Exit::from(report.outcome) as u8,
+        }],
+        "columnKind": "unicodeCodePoints",
+        "newlineSequences": ["\r\n", "\n", "\r"],
+        "results": report.diagnostics.iter().map(result).collect::<Value>(),
+    });
+    format!("{:#}\n", json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
+}
+
+fn descriptor(rule: &Rule) -> Value {
+    json!({ "id": rule.id, "shortDescription": message(rule.summary), "defaultConfiguration": { "level": rule.severity } })
+}
+
+fn result(diagnostic: &Diagnostic) -> Value {
+    let mut result = json!({
+        "ruleId": diagnostic.rule,
+        "ruleIndex": rules::ALL.iter().position(|&rule| rule == diagnostic.rule),
+        "level": diagnostic.severity,
+        "message": message(&diagnostic.full_message()),
+        "locations": [{ "physicalLocation": place(&diagnostic.location) }],
+    });
+    let related = |(id, Related { location, message: note }): (usize, &Related)| json!({ "id": id, "physicalLocation": place(location), "message": message(note) });
+    if !diagnostic.related.is_empty() {
+        result["relatedLocations"] = diagnostic.related.iter().enumerate().map(related).collect();
+    }
+    if let Some(fix) = &diagnostic.fix {
+        let replacement =
+            |edit: &Edit| json!({ "deletedRegion": region(edit.range), "insertedContent": { "text": edit.text } });
+        let change = json!({
+            "artifactLocation": artifact(&diagnostic.location.file),
+            "replacements": fix.edits.iter().map(replacement).collect::<Value>(),
+        });
+        result["fixes"] = json!([{ "description": message(&fix.message), "artifactChanges": [change] }]);
+    }
+    result
+}
+
+/// In a SARIF message, `[text](target)` is a link.
+fn message(text: &str) -> Value {
+    json!({ "text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() } })
+}
+
+fn place(location: &Location) -> Value {
+    json!({ "artifactLocation": artifact(&location.file), "region": region(location.range) })
+}
+
+fn artifact(file: &str) -> Value {
+    json!({ "uri": utf8_percent_encode(file, IN_PATH).to_string(), "uriBaseId": ROOT })
+}
+
+fn region(Range { start, end }: Range) -> Value {
+    json!({ "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column })
+}

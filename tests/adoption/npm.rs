@@ -1,0 +1,102 @@
+//! The npm packages, installed from their tarballs as a user would.
+
+use std::os::unix::fs::symlink;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use crate::fixture;
+use crate::support::{Repo, Run, bin_dir, chromium, node_modules, project_path, wait_until};
+
+/// The binaries' tarball, then the launcher's.
+static TARBALLS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let (repo, out) = (Repo::new(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("npm"));
+    // Most of a debug build is symbols, and compressing them would take most of the test's time.
+    for binary in ["guardlint", "browser-slot"] {
+        repo.command("strip").arg("-o").arg(binary).arg(bin_dir().join(binary)).ran().exits(0);
+    }
+    let mut pack = repo.command(project_path("src/npm/pack.mjs"));
+    pack.arg("--binaries").arg(repo.root()).arg("--out").arg(out);
+    pack.ran().exits(0).stdout.lines().map(str::to_owned).collect()
+});
+
+/// Installs without a registry, so the fixture's Playwright is linked in afterwards.
+fn install(tarballs: &[String]) -> Repo {
+    let repo = fixture("unguarded");
+    let manifest = repo.read("package.json");
+    repo.write("package.json", "{}");
+    let mut npm = repo.command("npm");
+    npm.args(["install", "--save-dev", "--offline", "--ignore-scripts", "--no-audit", "--cache"]);
+    npm.arg(repo.outside("cache")).args(tarballs).ran().exits(0);
+    repo.write("package.json", manifest);
+    symlink(node_modules().join("playwright"), repo.path("node_modules/playwright")).unwrap();
+    repo
+}
+
+#[test]
+fn a_new_user_gets_from_install_to_a_guarded_gate() {
+    let repo = install(&TARBALLS);
+    let path = std::env::var_os("PATH").unwrap();
+    let sh = |line: &str| repo.command("sh").args(["-c", line]).env("PATH", &path).env("CHROMIUM", chromium()).ran();
+    sh("npx guardlint init").exits(0).stdout_has("npx guardlint check --fix");
+    sh("npm run check:browser-gates-guarded").exits(1).stdout_has("2 errors");
+    sh("npx guardlint check --fix").exits(0).stdout_has("2 fixed");
+    sh("npx guardlint check --deny-warnings").exits(0);
+    assert_eq!(sh("npx guardlint list").exits(0).stdout, "check:print\ncheck:render\n");
+    sh("npm run check:render").exits(75).stderr_has("npx browser-slot npm run check:render");
+    sh("npm run check:print").exits(75);
+    sh("npx browser-slot npm run check:render").exits(0).stdout_has("It renders");
+    sh("npx browser-slot npm run check:print").exits(0).stdout_has("%PDF");
+    assert!(repo.path("node_modules/guardlint/schema.json").is_file());
+}
+
+#[test]
+fn the_launcher_passes_on_input_exit_codes_and_signals() {
+    let repo = install(&TARBALLS);
+    let slot = |script: &str| {
+        let mut command = repo.command(repo.path("node_modules/.bin/browser-slot"));
+        command.args(["sh", "-c", script]);
+        command
+    };
+    slot("exit 42").ran().exits(42);
+    repo.sh("echo 'a  b' | node_modules/.bin/browser-slot cat").exits(0).stdout_has("a  b");
+    repo.sh("node_modules/.bin/guardlint check --nonsense").exits(2);
+    for signal in ["TERM", "INT", "HUP"] {
+        let script = format!("trap 'exit 7' {signal}; touch {signal}; while :; do sleep 0.05; done");
+        let mut child = slot(&script).spawn().unwrap();
+        wait_until("the command runs", || repo.path(signal).exists());
+        repo.sh(&format!("kill -{signal} {}", child.id())).exits(0);
+        assert_eq!(child.wait().unwrap().code(), Some(7), "{signal}");
+    }
+
+    let mut server = repo.command(repo.path("node_modules/.bin/guardlint"));
+    let mut server = crate::lsp::Client::start(server.arg("lsp"), &repo).process;
+    let stdin = server.stdin.take();
+    repo.sh(&format!("kill -TERM {}", server.id())).exits(0);
+    assert_eq!(server.wait().unwrap().signal(), Some(15));
+    drop(stdin);
+}
+
+#[test]
+fn without_its_binary_the_launcher_has_not_measured() {
+    install(&TARBALLS[1..]).sh("node_modules/.bin/guardlint check").exits(75).stderr_has("@guardlint/cli-");
+}
+
+#[test]
+fn the_release_builds_every_platform_and_each_gets_a_package() {
+    let workflow = std::fs::read_to_string(project_path(".github/workflows/release.yml")).unwrap();
+    let workflow = yaml_rust2::YamlLoader::load_from_str(&workflow).unwrap().remove(0);
+    let builds = workflow["jobs"]["build"]["strategy"]["matrix"]["include"].as_vec().unwrap();
+    let repo = Repo::new();
+    for target in builds.iter().map(|build| build["target"].as_str().unwrap()) {
+        let end = if target.contains("windows") { ".exe" } else { "" };
+        repo.write(&format!("{target}/guardlint{end}"), "").write(&format!("{target}/browser-slot{end}"), "");
+    }
+    repo.command(project_path("src/npm/pack.mjs")).args(["--targets", ".", "--out", "."]).ran().exits(0);
+    let manifest = |tarball: &str| repo.sh(&format!("tar -xOf {tarball} package/package.json")).exits(0).json();
+    let launcher = manifest("guardlint-[0-9]*.tgz");
+    assert_eq!(launcher["optionalDependencies"].as_object().unwrap().len(), builds.len());
+    assert!(launcher["scripts"].is_null() && launcher["private"].is_null());
+    assert_eq!(manifest("guardlint-cli-linux-arm64-musl-*.tgz")["libc"][0], "musl");
+    repo.sh("tar -tvf guardlint-cli-darwin-arm64-*.tgz package/guardlint").stdout_has("-rwxr-xr-x");
+}
