@@ -53,7 +53,7 @@ pub struct Args {
     /// Print what --fix would change as a patch, and write nothing
     #[arg(long, help_heading = "Fixes")]
     diff: bool,
-    /// Also replace an expression that computes Playwright's path, though it may mean another copy than the guard's
+    /// Also fix loads that compute where Playwright is, though they may mean another copy than the guard's
     #[arg(long, help_heading = "Fixes")]
     unsafe_fixes: bool,
     /// Record the findings in guardlint-baseline.json, so that only new ones fail

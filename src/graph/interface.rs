@@ -25,8 +25,15 @@ pub struct LoadSite {
     /// The file that a relative specifier would start from, where that is known.
     pub base: Option<String>,
     pub is_require: bool,
-    pub is_static: bool,
+    /// None for a static import.
+    pub call: Option<Span>,
     pub uses: Vec<Use>,
+}
+
+impl LoadSite {
+    pub fn is_static(&self) -> bool {
+        self.call.is_none()
+    }
 }
 
 #[derive(Debug)]
@@ -62,8 +69,14 @@ pub struct GuardInterface {
 const MAX_DEPTH: usize = 8;
 
 impl Graph {
-    /// The load sites of a text that stands in for `file`.
-    pub fn load_sites(&self, file: &str, text: &str, dialect: Dialect) -> Vec<LoadSite> {
+    /// The load sites of a text that stands in for `file`. A call is looked at only if its first argument `is_wanted`.
+    pub fn load_sites(
+        &self,
+        file: &str,
+        text: &str,
+        dialect: Dialect,
+        is_wanted: impl Fn(Span) -> bool,
+    ) -> Vec<LoadSite> {
         let Ok(module) = Source::new(text, dialect, self.forms).parse(false) else { return Vec::new() };
         let parsed = Parsed::new(self.file_id(file), file, text.into(), module, None);
         let (module, readers) = (&parsed.module, Readers::new(&parsed.module, text));
@@ -77,11 +90,14 @@ impl Graph {
                         targets: vec![self.guarded_name(self.target(file, &import.specifier, mode))?],
                         base: Some(file.to_owned()),
                         is_require: import.is_require,
-                        is_static: true,
+                        call: None,
                         uses: Vec::new(),
                     }
                 }
-                ExprKind::Call(call) => self.call_site(File(&parsed), call)?,
+                ExprKind::Call(call) => {
+                    let span = Some(module[*module[call].args.first()?].span).filter(|&span| is_wanted(span))?;
+                    self.call_site(File(&parsed), call, span)?
+                }
                 _ => return None,
             };
             Some(LoadSite { uses: readers.uses(module, ExprId(at as u32)), ..site })
@@ -89,8 +105,7 @@ impl Graph {
         module.exprs.iter().map(|expr| &expr.kind).enumerate().filter_map(site).collect()
     }
 
-    fn call_site(&self, file: File<'_>, call: CallId) -> Option<LoadSite> {
-        let span = file.module[*file.module[call].args.first()?].span;
+    fn call_site(&self, file: File<'_>, call: CallId, span: Span) -> Option<LoadSite> {
         let package = self.project.packages.nearest(path::parent(&file.path));
         let process = Process::sketch(self.project.index.absolute(package.map_or("", |package| &package.dir)));
         let effects = self.effects(file, call, Some(&process));
@@ -105,16 +120,16 @@ impl Graph {
             }
             loaders.push(loader);
         }
-        loaders.dedup();
-        let [loader] = loaders[..] else { return None };
-        let base = self.project.index.relative(&loader.base);
-        (matches!(loader.kind, LoaderKind::Import | LoaderKind::Require) && !targets.is_empty()).then(|| LoadSite {
+        let (first, index) = (loaders.first().filter(|_| !targets.is_empty())?, &self.project.index);
+        let is_one_load = loaders.iter().all(|loader| loader.kind == first.kind);
+        let base = index.relative(&first.base);
+        let is_known = pattern::is_exact(base) && !path::is_absolute(base) && !index.is_dir(base);
+        (is_one_load && matches!(first.kind, LoaderKind::Import | LoaderKind::Require)).then(|| LoadSite {
             span,
             targets,
-            base: (pattern::is_exact(base) && !path::is_absolute(base) && !self.project.index.is_dir(base))
-                .then(|| base.to_owned()),
-            is_require: loader.kind == LoaderKind::Require,
-            is_static: false,
+            base: (is_known && loaders.iter().all(|loader| loader == first)).then(|| base.to_owned()),
+            is_require: first.kind == LoaderKind::Require,
+            call: Some(file.module[call].span),
             uses: Vec::new(),
         })
     }

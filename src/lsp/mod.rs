@@ -17,17 +17,18 @@ use crate::model::Exit;
 use crate::report::output;
 use server::Server;
 
+/// Of several such notifications in a row only the last gets an answer, so that work does not pile up.
+const BURSTS: [&str; 2] = ["textDocument/didChange", server::WATCH];
+
 /// Serves one client on stdin and stdout. With a `root`, every file is taken to belong to that repo.
 pub fn serve(root: Option<PathBuf>) -> Exit {
     let (inbox, mut server) = (listen(), Server::new(root));
     let mut next = inbox.recv().ok();
-    while let Some(message) =
-        next.filter(|message| !matches!(message, Message::Notification(note) if note.method == "exit"))
-    {
+    while let Some(message) = next.filter(|message| notification(message) != Some("exit")) {
+        let burst = notification(&message).and_then(|method| BURSTS.into_iter().find(|&burst| burst == method));
         let mut replies = server.handle(message);
-        // Edits that came in the meantime are taken first, so that a fast typist's work does not pile up.
         let waiting = inbox.try_recv().ok();
-        if !matches!(&waiting, Some(Message::Notification(note)) if note.method == "textDocument/didChange") {
+        if burst.is_none() || waiting.as_ref().and_then(notification) != burst {
             replies.extend(server.publish());
         }
         if replies.iter().try_for_each(|reply| reply.write(&mut io::stdout().lock())).is_err() {
@@ -36,6 +37,10 @@ pub fn serve(root: Option<PathBuf>) -> Exit {
         next = waiting.or_else(|| inbox.recv().ok());
     }
     if server.is_shut_down() { Exit::Pass } else { Exit::Fail }
+}
+
+fn notification(message: &Message) -> Option<&str> {
+    if let Message::Notification(note) = message { Some(&note.method) } else { None }
 }
 
 fn listen() -> Receiver<Message> {

@@ -16,7 +16,7 @@ use crate::model::UsageError;
 use crate::report::output;
 use crate::syntax::Dialect;
 
-const WATCH: &str = "workspace/didChangeWatchedFiles";
+pub const WATCH: &str = "workspace/didChangeWatchedFiles";
 const WATCHED: &str = "**/*.{js,mjs,cjs,jsx,ts,mts,cts,tsx,vue,svelte,astro,json,toml,yaml,sh}";
 const INCREMENTAL_SYNC: u8 = 2;
 
@@ -153,6 +153,7 @@ impl Server {
                 let params = json!({ "registrations": [watch] });
                 return Some(Request::new(0.into(), "client/registerCapability".into(), params).into());
             }
+            WATCH if is_only_of_dependencies(&params) => {}
             "textDocument/didSave" | WATCH => self.forget_disk(),
             "textDocument/didOpen" | "textDocument/didChange" | "textDocument/didClose" => {
                 match serde_json::from_value(params) {
@@ -232,6 +233,12 @@ impl Server {
         });
         Some((analysis, document))
     }
+}
+
+/// An install changes thousands of files, and none of them is linted.
+fn is_only_of_dependencies(params: &Value) -> bool {
+    let is_dependency = |change: &Value| change["uri"].as_str().is_some_and(|uri| uri.contains("/node_modules/"));
+    params["changes"].as_array().is_some_and(|changes| changes.iter().all(is_dependency))
 }
 
 fn diagnostics(params: Value) -> Message {

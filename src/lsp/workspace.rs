@@ -12,7 +12,7 @@ use crate::model::{Diagnostic, LineIndex, Needs, Span, Step, UsageError, path};
 use crate::project::{Package, Project};
 
 /// The files whose change alters every answer. A client need not tell us of it.
-pub const SETTINGS: [&str; 2] = [config::FILE_NAME, baseline::FILE_NAME];
+const SETTINGS: [&str; 2] = [config::FILE_NAME, baseline::FILE_NAME];
 
 /// When each of `SETTINGS` was last written, and its size.
 pub type Stamp = [Option<(SystemTime, u64)>; 2];

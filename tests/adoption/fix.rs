@@ -64,6 +64,7 @@ fn each_form_gets_the_guard_of_its_module_system() {
             "../lib/playwright-guarded.cjs",
         ),
         ("launcher.mjs", "import { chromium } from '@'", "@playwright/test", esm),
+        ("with-type.ts", "import { chromium, type Page } from '@'\nchromium.launch()", "@playwright/test", esm),
         ("member.mjs", "const t = await import('@')\nt.chromium\nt.firefox", "@playwright/test", esm),
         ("tool", "#!/usr/bin/env node\nrequire('@').chromium", "playwright", cjs),
         ("page.vue", "<template><p/></template>\n<script>\nimport { chromium } from '@'\n</script>", "playwright", esm),
@@ -117,6 +118,26 @@ fn unsafe_fixes_replace_an_expression_that_can_only_be_playwright() {
     assert_eq!(places(&check(&repo, &["--fix", "--unsafe-fixes"], 1)), ["bypass b.mjs:1", "unresolved-load b.mjs:1"]);
     assert_eq!(repo.read("a.cjs"), "const path = require(\"path\")\nrequire(\"./lib/playwright-guarded.cjs\")");
     assert_eq!(repo.read("b.mjs"), either);
+}
+
+#[test]
+fn unsafe_fixes_replace_a_require_that_starts_elsewhere() {
+    let repo = installed("unguarded");
+    repo.guardlint(&["init"]).exits(0);
+    let body = "for (const dir of ['/a/', '/b/']) {\n  const require = createRequire(dir)\n  console.log(require('playwright').webkit.name())\n}";
+    repo.write("a.mjs", format!("import {{ createRequire }} from 'node:module'\n{body}"));
+    repo.write("b.cjs", format!("const {{ createRequire }} = require('node:module')\n{body}"));
+    repo.guardlint(&["check", "--fix"]).exits(1).stdout_has("`--fix --unsafe-fixes` uses the file's own");
+    repo.guardlint(&["check", "--fix", "--unsafe-fixes"]).exits(0).stdout_has("2 fixed");
+    assert_eq!(repo.sh("node a.mjs && node b.cjs").exits(0).stdout, "webkit\n".repeat(4));
+}
+
+#[test]
+fn a_working_load_is_not_traded_for_a_guard_that_cannot_load_playwright() {
+    let repo = guarded();
+    repo.write("web/node_modules/playwright/index.js", "");
+    assert_leaves(&repo, &[("web/a.mjs", BYPASS, "cannot load `playwright`")]);
+    repo.write("node_modules/playwright/index.js", "").guardlint(&["check", "--fix"]).exits(0);
 }
 
 #[test]

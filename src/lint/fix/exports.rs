@@ -8,9 +8,11 @@ use super::Obstacle;
 use crate::graph::{LoadSite, Offered, Use};
 use crate::project::split_package;
 
-/// The values that every Playwright package exports.
-const SHARED: [&str; 9] =
-    ["chromium", "firefox", "webkit", "_electron", "_android", "devices", "errors", "request", "selectors"];
+/// The values that every Playwright package exports, and the commonest of its types.
+const SHARED: &str = "chromium firefox webkit _electron _android devices errors request selectors \
+    APIRequestContext APIResponse Browser BrowserContext BrowserContextOptions BrowserServer BrowserType CDPSession \
+    ConsoleMessage Cookie Dialog Download ElectronApplication ElementHandle Frame FrameLocator JSHandle LaunchOptions \
+    Locator Page Request Response Route ViewportSize WebSocket Worker";
 
 /// Packages of one family export the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +46,7 @@ impl<'a> Family<'a> {
             _ if self == other => true,
             (_, Self::Other(_)) => false,
             (Self::Test, Self::Library) => true,
-            _ => name.is_some_and(|name| SHARED.contains(&name)),
+            _ => name.is_some_and(|name| SHARED.split(' ').any(|shared| shared == name)),
         }
     }
 }
@@ -77,7 +79,7 @@ impl View<'_> {
                 return Err(name.map_or(Obstacle::UsedWhole, |name| Obstacle::NotExported(name.to_owned())));
             }
         }
-        let types = if site.is_static { marked_types(&text[..site.span.start as usize]) } else { Vec::new() };
+        let types = if site.is_static() { marked_types(&text[..site.span.start as usize]) } else { Vec::new() };
         match types.into_iter().find(|&name| !has(self.named, Some(name))) {
             Some(name) => Err(Obstacle::NotExported(name.to_owned())),
             None => Ok(()),

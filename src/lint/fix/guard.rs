@@ -9,7 +9,7 @@ use super::Obstacle;
 use super::exports::{Family, View};
 use crate::graph::{Graph, GuardInterface, LoadSite, Offered};
 use crate::model::path;
-use crate::project::parse_json;
+use crate::project::{parse_json, split_package};
 use crate::syntax::scan::{self, HitKind};
 use crate::syntax::{Dialect, word_offsets};
 
@@ -78,6 +78,18 @@ impl GuardFile {
         }
     }
 
+    /// The package that the guard would fail to load, where `file` has its own at hand, as in a pnpm workspace.
+    fn missing_package(&self, graph: &Graph, file: &str, site: &LoadSite) -> Option<&str> {
+        let is_installed = |from: &str, target: &str| {
+            let from = graph.project.index.disk_path(from);
+            from.ancestors().any(|dir| dir.join("node_modules").join(split_package(target).0).is_dir())
+        };
+        let wraps = &self.interface.as_ref()?.wraps;
+        let would_break = site.targets.iter().any(|target| is_installed(file, target))
+            && !wraps.iter().any(|package| is_installed(&self.path, package));
+        wraps.first().filter(|_| would_break).map(String::as_str)
+    }
+
     fn serves(&self, site: &LoadSite, is_required: bool, text: &str) -> Result<(), Obstacle> {
         let interface = self.interface.as_ref().ok_or(Obstacle::ModuleSystem)?;
         let mut named = match self.is_common_js && !is_required {
@@ -91,7 +103,7 @@ impl GuardFile {
             let is_exported = |word: &&str| word_offsets(&self.text, word).any(|at| is_in_export(&self.text[..at]));
             named.names.extend(words.filter(is_exported).map(str::to_owned));
         }
-        let has_whole_as_default = self.is_common_js && (site.is_static || !site.is_require);
+        let has_whole_as_default = self.is_common_js && (site.is_static() || !site.is_require);
         let default = if has_whole_as_default { Some(&interface.named) } else { interface.default.as_ref() };
         for target in &site.targets {
             let family = Family::of(target).ok_or_else(|| Obstacle::Subpath(target.clone()))?;
@@ -123,11 +135,11 @@ pub fn choose<'a>(
     if guards.iter().flat_map(|guard| &guard.interface).any(|interface| interface.files.iter().any(|own| own == file)) {
         return Err(Obstacle::Cycle);
     }
-    let is_required = site.is_require || site.is_static && compiles_to_require(graph, file);
+    let is_required = site.is_require || site.is_static() && compiles_to_require(graph, file);
     let can_load = |guard: &&GuardFile| match guard.is_typescript() {
         true => is_typescript(file) || matches!(Dialect::of_path(file), Some(Dialect::Component | Dialect::Astro)),
         // A tsconfig only hints at how a file is run, and most ways to run one can import an ES module.
-        false => guard.is_common_js || !site.is_require && !(site.is_static && path::extension(file) == "cts"),
+        false => guard.is_common_js || !site.is_require && !(site.is_static() && path::extension(file) == "cts"),
     };
     let mut candidates: Vec<&GuardFile> = guards.iter().filter(can_load).collect();
     // Helpers of the guard, which hand on nothing of Playwright's, come last.
@@ -137,9 +149,21 @@ pub fn choose<'a>(
     };
     candidates.sort_by_key(|guard| (is_helper(guard), guard.is_common_js != is_required));
     let answers = candidates.into_iter().map(|guard| guard.serves(site, is_required, text).map(|()| guard));
-    answers
-        .reduce(|first, next| if first.is_err() && next.is_ok() { next } else { first })
-        .ok_or(Obstacle::ModuleSystem)?
+    let best = answers.reduce(|first, next| if first.is_err() && next.is_ok() { next } else { first });
+    let guard = best.ok_or(Obstacle::ModuleSystem)??;
+    guard.missing_package(graph, file, site).map_or(Ok(guard), |package| Err(Obstacle::NotInstalled(package.into())))
+}
+
+/// An expression for the `require` that starts from the file itself, even where that name is shadowed.
+pub fn own_require(graph: &Graph, file: &str, text: &str) -> Option<&'static str> {
+    static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^import\s*\{([^}]*,)?\s*createRequire\s*[,}]").expect("the pattern is constant")
+    });
+    match path::extension(file) {
+        _ if IMPORT.is_match(text) && !compiles_to_require(graph, file) => Some("createRequire(import.meta.url)"),
+        "cjs" | "cts" => Some("module.require"),
+        _ => None,
+    }
 }
 
 /// Whether TypeScript turns the file's static imports into `require`.

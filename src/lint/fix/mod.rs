@@ -1,4 +1,4 @@
-//! Points a bypass at the guard. A fix replaces the specifier and nothing else, so the rest of the file stays as it is.
+//! Points a bypass at the guard. A safe fix replaces the specifier and nothing else.
 
 mod exports;
 mod guard;
@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use super::code;
 use crate::graph::{Bypass, FileLoads, Graph, LoadSite};
 use crate::model::{Edit, Fix, LineIndex, Span};
+use exports::Family;
 use guard::GuardFile;
 pub use rewrite::{Rewrite, edits, rewrites};
 
@@ -19,7 +20,11 @@ pub enum Obstacle {
     /// A wrapper loads it, or the load may lead elsewhere too.
     Indirect,
     Computed,
-    UnknownBase,
+    /// A `createRequire` that starts from no one known place.
+    UnknownBase {
+        has_unsafe_fix: bool,
+    },
+    NotInstalled(String),
     Subpath(String),
     OtherPackage(String),
     NotExported(String),
@@ -39,7 +44,13 @@ impl Obstacle {
             Self::NoGuard => return None,
             Self::Indirect => "this goes through a wrapper, or may load something else too: change it by hand".into(),
             Self::Computed => "the path is computed; `--fix --unsafe-fixes` puts the guard's in its place".into(),
-            Self::UnknownBase => "it is not known where this `require` starts from: use the file's own".into(),
+            Self::UnknownBase { has_unsafe_fix } => format!(
+                "it is not known where this `require` starts from; {} the file's own",
+                if *has_unsafe_fix { "`--fix --unsafe-fixes` uses" } else { "use" }
+            ),
+            Self::NotInstalled(package) => {
+                format!("the guard cannot load `{package}` from its folder: install it there")
+            }
             Self::Subpath(target) => {
                 format!("the guard does not stand in for `{target}`: export what you need from it, or ignore this load")
             }
@@ -61,14 +72,14 @@ impl Obstacle {
 
 pub struct Fixer<'g> {
     graph: &'g Graph,
-    replaces_computed: bool,
+    allows_unsafe: bool,
     /// Read only once there is a bypass.
     guards: OnceLock<Vec<GuardFile>>,
 }
 
 impl<'g> Fixer<'g> {
-    pub fn new(graph: &'g Graph, replaces_computed: bool) -> Self {
-        Self { graph, replaces_computed, guards: OnceLock::new() }
+    pub fn new(graph: &'g Graph, allows_unsafe: bool) -> Self {
+        Self { graph, allows_unsafe, guards: OnceLock::new() }
     }
 
     fn guards(&self) -> &[GuardFile] {
@@ -89,13 +100,16 @@ impl<'g> Fixer<'g> {
         let Some(dialect) = dialect.filter(|_| self.guards().iter().any(|guard| guard.interface.is_some())) else {
             return vec![Err(Obstacle::NoGuard); bypasses.len()];
         };
-        let sites = self.graph.load_sites(file, text, dialect);
+        let fixable: Vec<&Bypass> = bypasses.iter().filter(|bypass| Family::of(&bypass.target).is_some()).collect();
+        let is_wanted = |span| fixable.iter().any(|bypass| bypass.span == span || bypass.launcher.is_some());
+        let sites = if fixable.is_empty() { Vec::new() } else { self.graph.load_sites(file, text, dialect, is_wanted) };
         let edits: Vec<_> = sites.iter().map(|site| self.edit(file, text, lines, site)).collect();
         let possible: Vec<&Edit> = edits.iter().flatten().collect();
         let parses = possible.is_empty() || code::parses_cleanly(file, &rewrite::edited(text, possible));
         let fix = |bypass: &Bypass| {
+            Family::of(&bypass.target).ok_or_else(|| Obstacle::Subpath(bypass.target.clone()))?;
             let edit = edits[sites.iter().position(|site| causes(site, bypass)).ok_or(Obstacle::Indirect)?].clone()?;
-            let message = format!("Load {} instead", edit.text);
+            let message = "Load the guard instead".to_owned();
             parses.then(|| Fix { message, edits: vec![edit], source: text.clone() }).ok_or(Obstacle::Syntax)
         };
         bypasses.iter().map(fix).collect()
@@ -103,16 +117,22 @@ impl<'g> Fixer<'g> {
 
     fn edit(&self, file: &str, text: &str, lines: &LineIndex, site: &LoadSite) -> Result<Edit, Obstacle> {
         let guard = guard::choose(self.graph, self.guards(), file, text, site)?;
-        let specifier = guard.specifier(self.graph, site.base.as_deref().ok_or(Obstacle::UnknownBase)?, text);
+        let specifier = guard.specifier(self.graph, site.base.as_deref().unwrap_or(file), text);
         if specifier.contains(|c: char| c.is_control() || "'\"`\\#?%".contains(c)) || specifier.contains("${") {
             return Err(Obstacle::OddPath);
         }
-        let quote = match literal_quote(&text[site.span.range()]) {
-            Some(quote) => quote,
-            None if self.replaces_computed => usual_quote(text),
+        let written_quote = literal_quote(&text[site.span.range()]);
+        let quote = written_quote.unwrap_or_else(|| usual_quote(text));
+        let literal = format!("{quote}{specifier}{quote}");
+        let (span, replacement) = match site.call.filter(|_| site.base.is_none()) {
+            Some(call) => match guard::own_require(self.graph, file, text).filter(|_| site.is_require) {
+                Some(require) if self.allows_unsafe => (call, format!("{require}({literal})")),
+                require => return Err(Obstacle::UnknownBase { has_unsafe_fix: require.is_some() }),
+            },
+            None if written_quote.is_some() || self.allows_unsafe => (site.span, literal),
             None => return Err(Obstacle::Computed),
         };
-        Ok(Edit { range: lines.range(text, site.span), span: site.span, text: format!("{quote}{specifier}{quote}") })
+        Ok(Edit { range: lines.range(text, span), span, text: replacement })
     }
 }
 
