@@ -25,7 +25,9 @@ pub fn parse(file: &str, text: &str) -> Option<Tree> {
     for block in blocks {
         code[block.range()].copy_from_slice(&text.as_bytes()[block.range()]);
     }
-    code.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    for (at, _) in text.match_indices('\r').filter(|&(at, _)| !text[at..].starts_with("\r\n")) {
+        code[at] = b'\n';
+    }
     let mut parser = Parser::new();
     parser.set_language(&grammar.language()).ok()?;
     let start = Instant::now();

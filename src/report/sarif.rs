@@ -59,9 +59,10 @@ fn result(diagnostic: &Diagnostic) -> Value {
     result
 }
 
-/// In a SARIF message, `[text](target)` is a link.
+/// In a SARIF message, `{0}` is a placeholder and `[text](target)` a link.
 fn message(text: &str) -> Value {
-    json!({ "text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() } })
+    let text = text.replace('{', "{{").replace('}', "}}");
+    json!({ "text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text } })
 }
 
 fn place(location: &Location) -> Value {

@@ -49,6 +49,7 @@ fn each_form_gets_the_guard_of_its_module_system() {
         ("named.mjs", "import { chromium, devices as d } from '@'", "playwright", esm),
         ("a/b/deep.js", "import pw from \"@\"; pw.webkit", "playwright-core", "../../lib/playwright-guarded.mjs"),
         ("lib/beside.mjs", "import * as pw from '@'; use(pw)", "playwright", "./playwright-guarded.mjs"),
+        ("continued.mjs", "import '@'\r\nuse('a\\\r\nb')", "playwright", esm),
         ("bare.mjs", "import '@'", "playwright", esm),
         ("again.mjs", "export * from '@'\nexport { firefox } from '@'", "playwright", esm),
         ("dynamic.cjs", "import(`@`).then(({ chromium }) => chromium)", "playwright", esm),
@@ -162,6 +163,12 @@ fn a_repos_own_guard_serves_only_what_it_exports() {
         ("helper.mjs", BYPASS, "the guard itself loads this file"),
     ];
     assert_leaves(&repo, &left);
+}
+
+#[test]
+fn a_guard_above_the_root_gets_a_relative_path_too() {
+    let repo = with_own_guard("../guard.mjs", "export * from 'playwright'");
+    assert_fixes(&repo, &[], &[("a/b.mjs", "import { chromium } from '@'", "playwright", "../../guard.mjs")]);
 }
 
 #[test]

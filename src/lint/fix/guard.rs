@@ -52,7 +52,9 @@ impl GuardFile {
 
     /// How the file `from`, whose text is given, names this one.
     pub fn specifier(&self, graph: &Graph, from: &str, text: &str) -> String {
-        let exact = path::specifier(from, &self.path);
+        // A guard outside the root has an absolute path.
+        let index = &graph.project.index;
+        let exact = path::specifier(&index.absolute(from), &index.absolute(&self.path));
         if !self.is_typescript() {
             return exact;
         }
@@ -139,7 +141,7 @@ pub fn choose<'a>(
     let can_load = |guard: &&GuardFile| match guard.is_typescript() {
         true => is_typescript(file) || matches!(Dialect::of_path(file), Some(Dialect::Component | Dialect::Astro)),
         // A tsconfig only hints at how a file is run, and most ways to run one can import an ES module.
-        false => guard.is_common_js || !site.is_require && !(site.is_static() && path::extension(file) == "cts"),
+        false => guard.is_common_js || !(site.is_require || site.is_static() && path::extension(file) == "cts"),
     };
     let mut candidates: Vec<&GuardFile> = guards.iter().filter(can_load).collect();
     // Helpers of the guard, which hand on nothing of Playwright's, come last.
