@@ -17,6 +17,7 @@ use crate::syntax::{CallId, ExprId, ExprKind, FunctionId, Module, TOP_LEVEL};
 /// The most wrappers that are followed one around another. Past that, the parameters are wildcards.
 const MAX_WRAPPERS: usize = 4;
 /// A target that takes more steps than this is the work of a program, not of a wrapper. Callers are not asked about it.
+/// A load has one string to work out and a spawn several, so a load gets a quarter.
 const MAX_WRAPPER_STEPS: u32 = 600;
 /// The most loops around a call whose elements are taken one by one.
 const MAX_SPLIT_LOOPS: usize = 2;
@@ -229,7 +230,8 @@ fn split<'a>(
 ) {
     let steps_before = eval.steps_left();
     let (action, mut trace) = eval.traced(|eval| action(eval, way, site, args));
-    let is_involved = steps_before - eval.steps_left() > MAX_WRAPPER_STEPS;
+    let is_involved = steps_before - eval.steps_left()
+        > if matches!(site, Item::Loader(_)) { MAX_WRAPPER_STEPS / 4 } else { MAX_WRAPPER_STEPS };
     let is_around = |(file, element, value): &&(File<'a>, ExprId, Value<'a>)| {
         let span = file.module[*element].span;
         value.items().len() > 1

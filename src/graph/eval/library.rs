@@ -257,7 +257,11 @@ impl<'a> Evaluator<'a> {
     }
 
     fn fold_paths(&mut self, args: &Args<'a>, join: fn(&str, &str) -> String) -> Value<'a> {
-        let segments = spawners::word_lists(&self.arg_parts(args));
+        let mut segments = spawners::word_lists(&self.arg_parts(args));
+        self.spend(segments.iter().map(|segments| 4 * segments.len()).sum());
+        if self.steps_left <= self.gives_up_at {
+            segments = vec![vec![ANY_TEXT.to_owned()]];
+        }
         let paths = segments.iter().map(|segments| {
             // An unknown name after a known folder is taken to lie in that folder.
             let add = |base: String, segment: &String| match base.is_empty() || !segment.starts_with(pattern::ANY) {

@@ -73,13 +73,16 @@ impl<'a> Evaluator<'a> {
         for property in properties.iter().rev() {
             let (value, is_final) = match &property.key {
                 Some(written) if self.may_be_key(file, written, env, key) => {
-                    (self.eval(file, property.value, env), written.name() == Some(key))
+                    (self.property(file, property.value, env), written.name() == Some(key))
                 }
                 Some(_) => continue,
                 None => {
-                    let spread = self.eval(file, property.value, env);
+                    let spread = self.property(file, property.value, env);
                     let is_sure = spread.truth() == Some(true);
-                    let value = self.member(&spread.keep(|item| item.truth() != Some(false)), key);
+                    let spread = spread.keep(|item| item.truth() != Some(false));
+                    let value = self.once(file, &format!("...{}.{}.{key}", property.value.0, env.id()), |eval| {
+                        eval.member(&spread, key)
+                    });
                     let is_there = |item: &Item<'_>| !matches!(item, Item::Nullish | Item::Unknown | Item::External(_));
                     let is_final = is_sure && !value.is_empty() && value.items().iter().all(is_there);
                     (value.defined(), is_final && pattern::is_exact(key))
@@ -104,7 +107,7 @@ impl<'a> Evaluator<'a> {
         let mut found = Value::default();
         for property in properties {
             if property.key.as_ref().is_some_and(|written| self.may_be_key(file, written, env, key)) {
-                found = found.or(self.eval(file, property.value, env));
+                found = found.or(self.property(file, property.value, env));
             }
         }
         found
@@ -226,8 +229,11 @@ impl<'a> Evaluator<'a> {
                     match &property.key {
                         Some(key) => keys.extend(eval.keys(file, key, env)),
                         None => {
-                            let spread = eval.eval(file, property.value, env);
-                            eval.collect_keys(&spread, keys);
+                            let spread = eval.property(file, property.value, env);
+                            eval.once(file, &format!("...{}", property.value.0), |eval| {
+                                eval.collect_keys(&spread, keys);
+                                Value::default()
+                            });
                         }
                     }
                 }

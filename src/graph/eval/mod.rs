@@ -28,13 +28,20 @@ pub use value::{Item, Loader, LoaderKind, Part, Value};
 /// The deepest chain of expressions that is followed. The thread's stack is sized for it.
 const MAX_DEPTH: usize = 2 * limits::NESTING;
 
+/// Something whose value is worked out once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Slot {
+    Name(BindingId),
+    Property(ExprId),
+}
+
 pub struct Evaluator<'a> {
     graph: &'a Graph,
     /// The process that runs the code, where one is known.
     process: Option<&'a Process>,
     pub trace: Trace<'a>,
-    /// None marks a name whose evaluation is under way.
-    names: FxHashMap<(File<'a>, BindingId, u32), Option<(Value<'a>, Trace<'a>)>>,
+    /// By file and environment. None marks an evaluation that is under way.
+    names: FxHashMap<(File<'a>, Slot, u32), Option<(Value<'a>, Trace<'a>)>>,
     /// Loop elements that are held at one of their values.
     pins: Vec<(File<'a>, ExprId, Value<'a>)>,
     /// Functions whose result, and exports whose value, is being evaluated.
@@ -272,10 +279,15 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn binding(&mut self, file: File<'a>, id: BindingId, env: &Env<'a>) -> Value<'a> {
-        let binding = &file.0.module[id];
-        let env = if binding.scope == file.module[TOP_LEVEL].span { &Env::default() } else { env };
-        let key = (file, id, env.id());
+    /// Runs `work` once for each slot. A value that depends on itself is unknown from there on.
+    fn remembered(
+        &mut self,
+        file: File<'a>,
+        slot: Slot,
+        env: &Env<'a>,
+        work: impl FnOnce(&mut Self) -> Value<'a>,
+    ) -> Value<'a> {
+        let key = (file, slot, env.id());
         match self.names.get(&key) {
             Some(Some((value, trace))) => {
                 self.trace.absorb(trace);
@@ -284,23 +296,35 @@ impl<'a> Evaluator<'a> {
             Some(None) => return Value::unknown(),
             None => self.names.insert(key, None),
         };
-        file.want_value(&binding.name, binding.scope);
-        let (value, mut trace) = self.traced(|eval| {
+        let (value, trace) = self.traced(work);
+        self.trace.absorb(&trace);
+        self.names.insert(key, Some((value.clone(), trace)));
+        value
+    }
+
+    fn property(&mut self, file: File<'a>, value: ExprId, env: &Env<'a>) -> Value<'a> {
+        self.remembered(file, Slot::Property(value), env, |eval| eval.eval(file, value, env))
+    }
+
+    fn binding(&mut self, file: File<'a>, id: BindingId, env: &Env<'a>) -> Value<'a> {
+        let binding = &file.0.module[id];
+        let env = if binding.scope == file.module[TOP_LEVEL].span { &Env::default() } else { env };
+        self.remembered(file, Slot::Name(id), env, |eval| {
+            file.want_value(&binding.name, binding.scope);
             let mut value: Value<'a> = binding.values.iter().map(|&value| eval.eval(file, value, env)).collect();
             for &suffix in &binding.suffixes {
                 let suffix = eval.eval(file, suffix, env);
                 value = eval.concat(&value, &suffix).or(value);
             }
             value = eval.with_additions(value.or_unknown(), file, binding, env);
+            let text = value.items().iter().find_map(|item| match item {
+                Item::Text(text) | Item::Url(text) if &**text != ANY_TEXT => Some(text.clone()),
+                _ => None,
+            });
+            if let Some(text) = text {
+                eval.trace.absorb(&Trace { origins: vec![(file, id, text)], ..Trace::default() });
+            }
             if binding.members.is_empty() { value } else { value.or(Item::Assigned(file, id, env.clone()).into()) }
-        });
-        let text = value.items().iter().find_map(|item| match item {
-            Item::Text(text) | Item::Url(text) if &**text != ANY_TEXT => Some(text.clone()),
-            _ => None,
-        });
-        trace.absorb(&Trace { origins: text.map(|text| (file, id, text)).into_iter().collect(), ..Trace::default() });
-        self.trace.absorb(&trace);
-        self.names.insert(key, Some((value.clone(), trace)));
-        value
+        })
     }
 }
