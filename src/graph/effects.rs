@@ -16,9 +16,11 @@ use crate::syntax::{CallId, ExprId, ExprKind, FunctionId, Module, TOP_LEVEL};
 
 /// The most wrappers that are followed one around another. Past that, the parameters are wildcards.
 const MAX_WRAPPERS: usize = 4;
-/// A target that takes more steps than this is the work of a program, not of a wrapper. Callers are not asked about it.
-/// A load has one string to work out and a spawn several, so a load gets a quarter.
-const MAX_WRAPPER_STEPS: u32 = 600;
+/// A target that takes more steps than this is the work of a program, not of a wrapper, and callers are not asked about
+/// it: for a spawn, for a load, and for a load that is passed on through a further wrapper.
+const MAX_SPAWN_STEPS: u32 = 600;
+const MAX_LOAD_STEPS: u32 = 120;
+const MAX_PASSED_ON_STEPS: u32 = 32;
 /// The most loops around a call whose elements are taken one by one.
 const MAX_SPLIT_LOOPS: usize = 2;
 
@@ -186,7 +188,7 @@ impl Graph {
         effects: &mut Vec<Effect<'a>>,
     ) {
         let Some((file, call, env)) = way.last().cloned() else { return };
-        let ((callee, args), _) = eval.traced(|eval| eval.callee(file, call, &env));
+        let (callee, args) = eval.seek_callee(file, call, &env);
         let is_site = self.callees(file, call).is_site;
         for item in callee.items() {
             match item {
@@ -230,8 +232,12 @@ fn split<'a>(
 ) {
     let steps_before = eval.steps_left();
     let (action, mut trace) = eval.traced(|eval| action(eval, way, site, args));
-    let is_involved = steps_before - eval.steps_left()
-        > if matches!(site, Item::Loader(_)) { MAX_WRAPPER_STEPS / 4 } else { MAX_WRAPPER_STEPS };
+    let most_steps = match site {
+        Item::Loader(_) if way.len() > 1 => MAX_PASSED_ON_STEPS,
+        Item::Loader(_) => MAX_LOAD_STEPS,
+        _ => MAX_SPAWN_STEPS,
+    };
+    let is_involved = steps_before - eval.steps_left() > most_steps;
     let is_around = |(file, element, value): &&(File<'a>, ExprId, Value<'a>)| {
         let span = file.module[*element].span;
         value.items().len() > 1

@@ -112,6 +112,12 @@ impl Guarded {
         self.names().any(|guarded| guarded == name)
     }
 
+    /// Whether a text has a guarded name at the start of a string or of a path's segment.
+    pub fn is_named_in(&self, text: &str) -> bool {
+        let starts_name = |(at, _): (usize, &str)| text[..at].ends_with(['\'', '"', '`', '/', '\\', ':']);
+        self.names().any(|name| text.match_indices(name).any(starts_name))
+    }
+
     /// Whether every value that the package's main entry exports has a lower-case name, so that the rest are types.
     pub fn has_only_lowercase_values(&self, specifier: &str) -> bool {
         GUARDED[..5].contains(&specifier)

@@ -33,6 +33,9 @@ struct SourceFile {
     reach: AtomicU8,
 }
 
+/// A file this small is parsed for any constant in it.
+const SMALL_FILE_BYTES: usize = 6 << 10;
+
 const UNDECIDED: u8 = 0;
 const INERT: u8 = 1;
 const LIVE: u8 = 2;
@@ -225,15 +228,23 @@ impl Graph {
         true
     }
 
-    /// Whether the export `name` of a file can be a loader, a spawner, or a function that calls one.
-    pub(super) fn may_export_effect(&self, id: FileId, name: &str) -> bool {
+    /// Whether the evaluator should parse a file for its export `name`: to find a callee, or else for a value.
+    pub(super) fn is_worth_parsing(&self, id: FileId, name: &str, for_callee: bool) -> bool {
         if self.forms == FormSet::LoadsAndSpawns {
-            return !self.is_inert(id);
+            return !for_callee || !self.is_inert(id);
         }
-        // The lint follows single names, and the text is a cheaper test than the file's imports.
-        let mentions = |text: &str, word| word_offsets(text, word).next().is_some();
-        let may_hand_on =
-            |text: &str| text.contains("export *") || text.contains("export*") || mentions(text, "exports");
-        self.is_exhaustive || self.text(id).is_ok_and(|(text, _)| mentions(text, name) || may_hand_on(text))
+        if for_callee && (self.is_exhaustive || self.focuses.offers(id, name)) {
+            return true;
+        }
+        // The lint only asks whether a load is guarded. A large file that names no such package cannot make it so.
+        let Ok((text, _)) = self.text(id) else { return false };
+        let may_name_package = || self.guarded.is_named_in(text);
+        let may_export = || {
+            word_offsets(text, name).next().is_some()
+                || name == "default"
+                || text.contains('*')
+                || text.contains("exports")
+        };
+        (!for_callee && text.len() <= SMALL_FILE_BYTES || may_name_package()) && may_export()
     }
 }

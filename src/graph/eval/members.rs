@@ -156,7 +156,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn parsed(&mut self, id: FileId, name: &str) -> Option<File<'a>> {
-        if self.seeks_callee && !self.graph.may_export_effect(id, name) {
+        if !self.graph.is_worth_parsing(id, name, self.seeks_callee) {
             return None;
         }
         self.graph.parsed(id).ok().map(File)

@@ -20,7 +20,7 @@ use crate::model::limits;
 use crate::model::pattern::{self, ANY_TEXT};
 use crate::project::LoadMode;
 use crate::shell::Process;
-use crate::syntax::{BindingId, EXPORTS, ExprId, ExprKind, Form, FunctionId, TOP_LEVEL};
+use crate::syntax::{BindingId, CallId, EXPORTS, ExprId, ExprKind, Form, FunctionId, TOP_LEVEL};
 pub use env::{Args, Env, File, Trace};
 pub use spawners::{Command, Spawn, is_process_module};
 pub use value::{Item, Loader, LoaderKind, Part, Value};
@@ -85,6 +85,14 @@ impl<'a> Evaluator<'a> {
     /// An evaluator for a tool's config, which takes the branches that the process's variables select.
     pub fn for_config(graph: &'a Graph, process: &'a Process) -> Self {
         Self { decides_tests: true, ..Self::new(graph, Some(process)) }
+    }
+
+    /// What a call calls, found as `for_callees` would, and without effect on what is evaluated next.
+    pub fn seek_callee(&mut self, file: File<'a>, call: CallId, env: &Env<'a>) -> (Value<'a>, Args<'a>) {
+        let mut seeker = Self { frames: self.frames, ..Self::for_callees(self.graph) };
+        let found = seeker.callee(file, call, env);
+        self.frames = seeker.frames;
+        found
     }
 
     pub fn steps_left(&self) -> u32 {

@@ -166,7 +166,9 @@ impl Graph {
                 Item::External(name) => {
                     return name.strip_suffix(':').is_some_and(|name| self.guarded.is_test_package(name));
                 }
-                Item::Function(file, function, _) if !self.wrapped(*file, *function).is_empty() => return true,
+                _ if item.function().is_some_and(|(file, function, _)| !self.wrapped(file, function).is_empty()) => {
+                    return true;
+                }
                 _ if depth == 0 => return false,
                 Item::Function(file, function, _) => {
                     let may_give =

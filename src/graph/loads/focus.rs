@@ -91,13 +91,20 @@ fn calls_in(module: &Module, function: FunctionId) -> impl Iterator<Item = CallI
     module[function].all_calls.clone().map(CallId)
 }
 
-/// The focus of each file, as the last pass left it.
+/// The focus of each file, and those of its exports that hold a loader, as the last pass left them.
 #[derive(Default)]
-pub struct Focuses(Mutex<FxHashMap<FileId, Arc<Focus>>>);
+pub struct Focuses(Mutex<FxHashMap<FileId, (Arc<Focus>, BTreeSet<Name>)>>);
 
 impl Focuses {
-    pub fn set(&self, id: FileId, focus: &Focus) {
-        lock(&self.0).insert(id, Arc::new(focus.clone()));
+    pub fn set(&self, id: FileId, focus: &Focus, exports: &BTreeSet<Name>) {
+        lock(&self.0).insert(id, (Arc::new(focus.clone()), exports.clone()));
+    }
+
+    pub fn offers(&self, id: FileId, name: &str) -> bool {
+        let is_whole = matches!(name, "default" | "exports");
+        lock(&self.0).get(&id).is_some_and(|(_, exports)| {
+            exports.contains(name) || exports.contains("default") || is_whole && !exports.is_empty()
+        })
     }
 }
 
@@ -110,7 +117,7 @@ impl Graph {
         let touches = |focus: &Focus| focus.touches(&file.module, file.module[call].callee);
         match &file.focus {
             Some(own) => touches(own),
-            None => touches(&lock(&self.focuses.0).get(&file.id).cloned().unwrap_or_default()),
+            None => touches(&lock(&self.focuses.0).get(&file.id).map(|(focus, _)| focus.clone()).unwrap_or_default()),
         }
     }
 }

@@ -149,7 +149,7 @@ impl Graph {
         let mut changed = FxHashSet::default();
         for examined in scanned.iter().filter_map(|file| file.examined.as_deref()).filter(|_| !self.is_exhaustive) {
             let (file, id) = (&examined.loads.file, self.file_id(&examined.loads.file));
-            self.focuses.set(id, &examined.focus);
+            self.focuses.set(id, &examined.focus, &examined.offer.exports);
             if !examined.offer.exports.is_empty()
                 && offers.insert(id, examined.offer.clone()).as_ref() != Some(&examined.offer)
             {
