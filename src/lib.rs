@@ -21,3 +21,13 @@ mod slot;
 mod syntax;
 
 pub use cli::{browser_slot_main, guardlint_main};
+
+/// What the targets under tests/fuzz drive.
+#[cfg(fuzzing)]
+pub mod internals {
+    pub use crate::config::{Config, decode};
+    pub use crate::graph::{Graph, Purpose, Survey, on_workers};
+    pub use crate::model::{Needs, Span};
+    pub use crate::project::Project;
+    pub use crate::syntax::{Dialect, script_blocks};
+}
