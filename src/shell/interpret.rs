@@ -17,8 +17,8 @@ use crate::model::pattern::{self, ANY_TEXT, MAX_ALTERNATIVES};
 pub struct Invocation {
     pub words: Vec<String>,
     pub process: Process,
-    /// The text of a here-document.
-    pub input: Option<String>,
+    /// The text on its standard input, where a here-document, a here-string or a file gives it.
+    pub input: Option<Rc<str>>,
 }
 
 #[derive(Debug)]
@@ -36,7 +36,7 @@ pub struct Surroundings<'a> {
     /// Its `$0`.
     pub own_path: &'a str,
     pub root: &'a str,
-    /// The text of a file that it sources.
+    /// The text of a file that it sources, or reads with `<`.
     pub sourced: &'a dyn Fn(&str) -> Option<String>,
 }
 
@@ -71,10 +71,10 @@ const MAX_CALLS: usize = 12;
 
 pub(super) struct Script {
     pub text: String,
-    tree: Tree,
+    pub tree: Tree,
     pub file: Option<Rc<str>>,
     /// Added to each line, for text that `eval` runs.
-    first_line: u32,
+    pub first_line: u32,
 }
 
 #[derive(Clone)]
@@ -88,13 +88,13 @@ pub(super) struct State {
 pub(super) struct Shell<'a> {
     pub state: State,
     pub around: Surroundings<'a>,
-    functions: FxHashMap<String, (Rc<Script>, std::ops::Range<usize>)>,
+    pub functions: FxHashMap<String, (Rc<Script>, std::ops::Range<usize>)>,
     pub statements: Vec<Statement>,
     /// How many conditionals and loops are open. Inside one, an assignment adds a value and replaces none.
-    branches: usize,
+    pub branches: usize,
     depth: usize,
     calls: usize,
-    steps: usize,
+    pub steps: usize,
 }
 
 fn parse(text: &str) -> Option<Tree> {
@@ -114,9 +114,9 @@ pub(super) fn children(node: Node<'_>) -> Vec<Node<'_>> {
 }
 
 impl Shell<'_> {
-    fn run_text(&mut self, text: &str, file: Option<Rc<str>>, first_line: u32) {
+    pub fn run_text(&mut self, text: &str, file: Option<Rc<str>>, first_line: u32) {
         let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "");
-        let Some(tree) = parse(&text).filter(|_| self.calls < MAX_CALLS) else {
+        let Some(tree) = (self.calls < MAX_CALLS).then(|| parse(&text)).flatten() else {
             return self.statements.push(Statement { invocation: None, file, line: first_line + 1 });
         };
         let script = Rc::new(Script { text, tree, file, first_line });
@@ -132,7 +132,7 @@ impl Shell<'_> {
         }
     }
 
-    fn add(&mut self, script: &Script, node: Node<'_>, invocation: Option<Invocation>) {
+    pub fn add(&mut self, script: &Script, node: Node<'_>, invocation: Option<Invocation>) {
         let line = script.first_line + node.start_position().row as u32 + 1;
         self.statements.push(Statement { invocation, file: script.file.clone(), line });
     }
@@ -153,7 +153,11 @@ impl Shell<'_> {
     }
 
     pub fn visit(&mut self, script: &Rc<Script>, node: Node<'_>) {
-        self.descend(script, node, |shell| shell.visit_kind(script, node));
+        self.visit_redirected(script, node, &[]);
+    }
+
+    fn visit_redirected(&mut self, script: &Rc<Script>, node: Node<'_>, redirects: &[Node<'_>]) {
+        self.descend(script, node, |shell| shell.visit_kind(script, node, redirects));
     }
 
     pub fn visit_children(&mut self, script: &Rc<Script>, node: Node<'_>) {
@@ -178,12 +182,17 @@ impl Shell<'_> {
         }
     }
 
-    fn visit_kind(&mut self, script: &Rc<Script>, node: Node<'_>) {
+    fn visit_kind(&mut self, script: &Rc<Script>, node: Node<'_>, redirects: &[Node<'_>]) {
         let field = |name| node.child_by_field_name(name);
         let text = |node: Node<'_>| script.text[node.byte_range()].to_owned();
         match node.kind() {
-            "command" => self.command(script, node, &[]),
-            "redirected_statement" => self.redirected(script, node),
+            "command" | "list" | "pipeline" => self.redirected(script, node, redirects),
+            "redirected_statement" => {
+                let body = field("body");
+                let own: Vec<Node<'_>> = children(node).into_iter().filter(|&child| Some(child) != body).collect();
+                body.into_iter().for_each(|body| self.visit_redirected(script, body, &own));
+                own.into_iter().for_each(|redirect| self.visit(script, redirect));
+            }
             "variable_assignment" => drop(self.assign(script, node)),
             "declaration_command" => {
                 let exports = script.text[node.byte_range()].starts_with("export");
@@ -202,7 +211,6 @@ impl Shell<'_> {
             "subshell" | "command_substitution" | "process_substitution" => {
                 self.apart(|shell| shell.visit_children(script, node));
             }
-            "pipeline" => self.pipeline(script, node),
             "for_statement" => {
                 let listed: Vec<Node<'_>> = node.children_by_field_name("value", &mut node.walk()).collect();
                 let mut values = if listed.is_empty() { self.state.process.args.clone() } else { Vec::new() };
@@ -219,34 +227,33 @@ impl Shell<'_> {
             "if_statement" | "while_statement" | "c_style_for_statement" | "case_item" => {
                 self.maybe(|shell| shell.visit_children(script, node));
             }
-            "list" if node.children(&mut node.walk()).any(|child| child.kind() == "||") => {
-                let mut sides = children(node).into_iter();
-                sides.next().into_iter().for_each(|first| self.visit(script, first));
-                self.maybe(|shell| sides.for_each(|side| shell.visit(script, side)));
-            }
             _ => self.visit_children(script, node),
         }
     }
 
-    fn pipeline(&mut self, script: &Rc<Script>, node: Node<'_>) {
-        for (index, stage) in children(node).into_iter().enumerate() {
-            // The grammar reads `cd a && b > f | c` with the whole list as the first stage.
-            if index == 0 { self.visit(script, stage) } else { self.apart(|shell| shell.visit(script, stage)) }
+    /// Runs a command, a list or a pipeline. The grammar gives the whole of it the `redirects` of its last command.
+    fn redirected(&mut self, script: &Rc<Script>, node: Node<'_>, redirects: &[Node<'_>]) {
+        if node.kind() == "command" {
+            return self.command(script, node, redirects);
         }
-    }
-
-    fn redirected(&mut self, script: &Rc<Script>, node: Node<'_>) {
-        let body = node.child_by_field_name("body");
-        let redirects: Vec<Node<'_>> = children(node).into_iter().filter(|&child| Some(child) != body).collect();
-        match body {
-            Some(body) if body.kind() == "command" => self.command(script, body, &redirects),
-            body => body.into_iter().for_each(|body| self.visit(script, body)),
+        let is_or = node.children(&mut node.walk()).any(|child| child.kind() == "||");
+        let parts = children(node);
+        for (index, &part) in parts.iter().enumerate() {
+            let run = |shell: &mut Self| match index + 1 == parts.len() {
+                true => shell.visit_redirected(script, part, redirects),
+                false => shell.visit(script, part),
+            };
+            // The grammar reads `cd a && b > f | c` with the whole list as the first stage, which so is no subshell.
+            match node.kind() {
+                "pipeline" if index > 0 => self.apart(run),
+                "list" if index > 0 && is_or => self.maybe(run),
+                _ => run(self),
+            }
         }
-        redirects.into_iter().for_each(|redirect| self.visit(script, redirect));
     }
 
     /// Gives the name, and the value as one pattern.
-    fn assign(&mut self, script: &Rc<Script>, node: Node<'_>) -> (String, String) {
+    pub fn assign(&mut self, script: &Rc<Script>, node: Node<'_>) -> (String, String) {
         let name = node.child_by_field_name("name").map_or("", |name| &script.text[name.byte_range()]);
         let appends = script.text[node.byte_range()].get(name.len()..).is_some_and(|rest| rest.starts_with("+="));
         let name = name.split('[').next().unwrap_or_default().to_owned();
@@ -265,96 +272,6 @@ impl Shell<'_> {
             values.len() <= MAX_ALTERNATIVES / 16 && values.iter().all(|value| value.len() <= limits::TEXT_BYTES);
         self.state.variables.insert(name.clone(), if is_small { values } else { vec![ANY_TEXT.to_owned()] });
         (name, single)
-    }
-
-    fn command(&mut self, script: &Rc<Script>, node: Node<'_>, redirects: &[Node<'_>]) {
-        let mut process = self.state.process.with_args(&[]);
-        let mut word_nodes = Vec::new();
-        for child in children(node) {
-            match child.kind() {
-                "variable_assignment" => self.apart(|shell| {
-                    let (name, value) = shell.assign(script, child);
-                    process.set_variable(&name, &value);
-                }),
-                "file_redirect" | "herestring_redirect" | "subshell" => self.visit(script, child),
-                _ => word_nodes.push(child),
-            }
-        }
-        let mut input = None;
-        for &redirect in redirects {
-            // The grammar takes the words after `> file` for more destinations.
-            word_nodes.extend(redirect.children_by_field_name("destination", &mut redirect.walk()).skip(1));
-            word_nodes.extend(redirect.children_by_field_name("argument", &mut redirect.walk()));
-            let body = children(redirect).into_iter().find(|child| child.kind() == "heredoc_body");
-            input = input.or(body.map(|body| script.text[body.byte_range()].to_owned()));
-        }
-        let lists = self.word_lists(script, &word_nodes);
-        let has_choice = lists.len() > 1;
-        self.branches += usize::from(has_choice);
-        for words in lists.into_iter().filter(|words| !words.is_empty()) {
-            self.steps += 1;
-            if !self.builtin(script, node, &words) {
-                for cwd in [vec![process.cwd.clone()], self.state.other_dirs.clone()].concat() {
-                    let invocation =
-                        Invocation { words: words.clone(), process: process.in_dir(&cwd), input: input.clone() };
-                    self.add(script, node, Some(invocation));
-                }
-            }
-        }
-        self.branches -= usize::from(has_choice);
-    }
-
-    /// Runs a function, or a builtin that changes the shell. False for any other command.
-    fn builtin(&mut self, script: &Rc<Script>, node: Node<'_>, words: &[String]) -> bool {
-        let (program, args) = (words[0].as_str(), &words[1..]);
-        let operand = args.iter().find(|arg| !arg.starts_with('-') || *arg == "-").map_or(ANY_TEXT, String::as_str);
-        let line = script.first_line + node.start_position().row as u32;
-        if let Some((own, body)) = self.functions.remove(program) {
-            // It is out of the table while it runs, so `npm() { command npm "$@"; }` and recursion both end.
-            self.functions.insert(program.to_owned(), (own.clone(), 0..0));
-            let outer = std::mem::replace(&mut self.state.process.args, args.to_vec());
-            let found = own.tree.root_node().named_descendant_for_byte_range(body.start, body.end);
-            found.filter(|_| !body.is_empty()).into_iter().for_each(|body| self.visit(&own, body));
-            self.state.process.args = outer;
-            self.functions.insert(program.to_owned(), (own, body));
-            return true;
-        }
-        match program {
-            "cd" | "pushd" | "popd" => self.change_dir(if program == "popd" { "-" } else { operand }),
-            "source" | "." => {
-                let file = self.state.process.locate(operand);
-                match (self.around.sourced)(&file) {
-                    Some(text) => self.run_text(&text, Some(file.into()), 0),
-                    None => return false,
-                }
-            }
-            "eval" => self.run_text(&args.join(" "), script.file.clone(), line),
-            "trap" if args.len() > 1 && operand != "-" => {
-                self.apart(|shell| shell.run_text(operand, script.file.clone(), line))
-            }
-            "read" | "mapfile" | "readarray" | "getopts" => {
-                self.state.variables.extend(args.iter().map(|name| (name.clone(), vec![ANY_TEXT.to_owned()])));
-            }
-            "shift" if self.branches == 0 && !self.state.process.args.iter().any(|arg| arg == ANY_TEXT) => {
-                let count = operand.parse().unwrap_or(1).min(self.state.process.args.len());
-                self.state.process.args.drain(..count);
-            }
-            // After a shift that may not happen, any argument can stand anywhere.
-            "shift" => drop(self.state.variables.insert("#shifted".to_owned(), Vec::new())),
-            "set" if args.first().is_some_and(|first| first == "--") => self.state.process.args = args[1..].to_vec(),
-            _ => return false,
-        }
-        true
-    }
-
-    fn change_dir(&mut self, dir: &str) {
-        let state = &mut self.state;
-        let back = state.variables.insert("OLDPWD".to_owned(), vec![state.process.cwd.clone()]);
-        let dir =
-            if dir == "-" { back.as_ref().and_then(|back| back.first()).map_or(ANY_TEXT, String::as_str) } else { dir };
-        state.other_dirs = state.other_dirs.iter().map(|other| crate::model::path::resolve(other, dir)).collect();
-        state.process = state.process.in_dir(dir);
-        state.other_dirs.retain(|other| *other != state.process.cwd);
     }
 }
 
@@ -394,6 +311,24 @@ mod tests {
     fn functions_run_where_they_are_called() {
         assert_eq!(commands("unused() { a; }; . \"${0%/*}/lib.sh\"; run b.mjs"), ["/r: node|b.mjs"]);
         assert_eq!(commands("for f in a g/*.mjs; do x $f; done"), ["/r: x|a", "/r: x|g/*.mjs"]);
+    }
+
+    #[test]
+    fn standard_input_comes_from_the_last_redirect() {
+        let input = |text: &str| {
+            let sourced = |file: &str| Some(format!("text of {file}"));
+            let around = Surroundings { own_path: "sh", root: "/r", sourced: &sourced };
+            let last = read(text, &Process::new("/r".into()), around).pop().unwrap();
+            last.invocation.unwrap().input.map(|text| text.to_string())
+        };
+        for text in ["node < a/b", "<a/b node", "node 0< c <a/b >log", "F=b; cd a && node < \"$F\"", "x | node <a/b"] {
+            assert_eq!(input(text).as_deref(), Some("text of /r/a/b"), "{text}");
+        }
+        assert_eq!(input("node <<< 'a b'").as_deref(), Some("a b"));
+        assert_eq!(input("x || node <<END\na\nEND").as_deref(), Some("a\n"));
+        for text in ["node > a", "node 3< a", "node < a < $ANY", "x < a | node", "node < a <&3"] {
+            assert_eq!(input(text), None, "{text}");
+        }
     }
 
     #[test]

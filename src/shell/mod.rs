@@ -1,6 +1,7 @@
 //! Command text to invocations, and invocations to what they run. It does no I/O.
 
 mod args;
+mod command;
 mod interpret;
 pub mod programs;
 mod words;

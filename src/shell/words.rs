@@ -43,9 +43,12 @@ impl Shell<'_> {
             }
             let is_empty_string = matches!(&script.text[node.byte_range()], "\"\"" | "''");
             // The grammar sometimes ends a word where the shell does not.
-            let is_joined = previous_end.replace(node.end_byte()) == Some(node.start_byte());
+            let gap = previous_end.replace(node.end_byte()).and_then(|end| script.text.get(end..node.start_byte()));
+            let is_escaped = |gap: &&str| gap.as_bytes().chunks(2).all(|pair| pair[0] == b'\\');
+            let joint = gap.filter(is_escaped).map(|gap| unescape(gap, None));
             let add = |list: &mut Vec<String>, value: &str| {
-                let value = list.pop_if(|_| is_joined).unwrap_or_default() + value;
+                let value =
+                    joint.as_ref().map(|joint| list.pop().unwrap_or_default() + joint).unwrap_or_default() + value;
                 list.extend(
                     value.split(FIELD_BREAK).filter(|field| is_empty_string || !field.is_empty()).map(str::to_owned),
                 );
