@@ -6,6 +6,11 @@ use std::time::Duration;
 pub const READ_BYTES: u64 = 128 << 20;
 /// The most text of one file that is handed to the parser.
 pub const PARSE_BYTES: usize = 6 << 20;
+/// The most shifts and reductions in one parse. Each costs about 100 bytes, and dense text takes several for a byte.
+pub const PARSE_STEPS: usize = 5_000_000;
+/// Texts of this size are parsed one at a time, so that memory does not grow with the number of cores.
+pub const PARSE_ALONE_BYTES: usize = 2 << 20;
+/// The most time for all parses of one file.
 pub const PARSE_TIME: Duration = Duration::from_secs(8);
 /// The deepest syntax tree, in JavaScript or in a shell script.
 pub const NESTING: usize = 5000;

@@ -33,7 +33,10 @@ impl Package {
     pub fn parse(file: &str, text: &str) -> Result<Self, String> {
         let json: Value = serde_json::from_str(text).map_err(|error| {
             let message = error.to_string();
-            format!("{file}:{}: {}", error.line(), message.split(" at line ").next().unwrap_or(&message))
+            // serde_json counts only LF as a line end.
+            let before: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+            let line = LineIndex::new(text).line((before + error.column().saturating_sub(1)) as u32);
+            format!("{file}:{line}: {}", message.split(" at line ").next().unwrap_or(&message))
         })?;
         if !json.is_object() {
             return Err(format!("{file}:1: it is not a JSON object"));

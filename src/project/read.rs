@@ -1,8 +1,9 @@
 //! Reads a file as text, without hanging on a FIFO or swallowing a huge file.
 
+use std::borrow::Cow;
 use std::fs::OpenOptions;
 use std::io::{Error, Read, Result};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::config::decode;
 use crate::model::limits;
@@ -16,7 +17,7 @@ pub fn read_start(file: &Path, limit: Option<u64>) -> Result<String> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
-    let opened = options.read(true).open(file)?;
+    let opened = options.read(true).open(on_disk(file))?;
     let metadata = opened.metadata()?;
     let length = metadata.len().min(limit.unwrap_or(u64::MAX));
     if !metadata.is_file() {
@@ -27,5 +28,21 @@ pub fn read_start(file: &Path, limit: Option<u64>) -> Result<String> {
     }
     let mut bytes = Vec::with_capacity(length as usize);
     opened.take(length).read_to_end(&mut bytes)?;
+    // Read as UTF-16, it would be a text without any word, and so look clean.
+    if matches!(bytes[..], [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..]) {
+        return Err(Error::other("it is stored as UTF-32"));
+    }
     Ok(decode(bytes).0)
+}
+
+/// The path as the disk spells it. Bytes of a name that are not UTF-8 were replaced when it became text.
+pub fn on_disk(path: &Path) -> Cow<'_, Path> {
+    let respelled = || -> Option<PathBuf> {
+        let (dir, name) = (on_disk(path.parent()?), path.file_name()?);
+        let names = std::fs::read_dir(&dir).ok()?.flatten().map(|entry| entry.file_name());
+        let mut fitting = names.filter(|real| *real.to_string_lossy() == *name.to_string_lossy());
+        Some(dir.join(fitting.next().filter(|_| fitting.next().is_none())?))
+    };
+    let was_replaced = path.to_str().is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER));
+    was_replaced.then(respelled).flatten().map_or(Cow::Borrowed(path), Cow::Owned)
 }

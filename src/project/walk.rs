@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::index::Kind;
-use super::read::read_text;
+use super::read::{on_disk, read_text};
 use crate::model::path;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,7 +83,7 @@ fn walk_dir(root: &Path, dir: &str, outer: Option<&Ignores<'_>>, found: &Mutex<F
 }
 
 fn list(dir: &Path) -> std::io::Result<Vec<(String, Kind)>> {
-    let entries = std::fs::read_dir(dir)?.map(|entry| {
+    let entries = std::fs::read_dir(on_disk(dir))?.map(|entry| {
         let entry = entry?;
         let kind = match entry.file_type() {
             Ok(kind) if kind.is_dir() => Kind::Dir,

@@ -1,7 +1,13 @@
 //! The script blocks of Vue, Svelte and Astro files.
 
 use super::language::Grammar;
+use super::outline::Outline;
 use crate::model::Span;
+
+/// The most lines of `---` that are tried as the end of the front matter.
+const MAX_FENCES: usize = 16;
+/// No opening tag is longer than this.
+const MAX_TAG_BYTES: usize = 16 << 10;
 
 /// The spans that hold code, and the grammar that reads them all.
 pub fn script_blocks(text: &str, astro: bool) -> (Vec<Span>, Grammar) {
@@ -13,16 +19,18 @@ pub fn script_blocks(text: &str, astro: bool) -> (Vec<Span>, Grammar) {
         blocks.push(block);
         at = block.end as usize;
     }
+    let last_comment_end = lower.rfind("-->").unwrap_or(0);
     while let Some(open) = lower[at..].find('<').map(|found| at + found) {
         let rest = &lower[open..];
         at = open + 1;
-        if let Some(length) = rest.strip_prefix("<!--").and_then(|comment| comment.find("-->")) {
+        let comment = rest.strip_prefix("<!--").filter(|_| open < last_comment_end);
+        if let Some(length) = comment.and_then(|comment| comment.find("-->")) {
             at = open + "<!--".len() + length;
             continue;
         }
         let ends_name = |after: &&str| after.starts_with(|c: char| c.is_ascii_whitespace() || c == '>');
         let Some(after_name) = rest.strip_prefix("<script").filter(ends_name) else { continue };
-        let Some(length) = tag_length(after_name) else { break };
+        let Some(length) = tag_length(after_name) else { continue };
         let attributes = &after_name[..length];
         let start = open + "<script".len() + length + 1;
         at = start;
@@ -30,11 +38,11 @@ pub fn script_blocks(text: &str, astro: bool) -> (Vec<Span>, Grammar) {
             continue;
         }
         at = lower[start..].find("</script").map_or(text.len(), |found| start + found);
-        let kind = attribute(attributes, "type").unwrap_or("module");
-        if !["module", "script", "babel", "jsx"].iter().any(|code| kind.contains(code)) {
+        let kind = attribute(attributes, "type").filter(|kind| !kind.is_empty()).unwrap_or("module");
+        if !["module", "script", "babel", "jsx", "partytown"].iter().any(|code| kind.contains(code)) {
             continue;
         }
-        match attribute(attributes, "lang") {
+        match attribute(attributes, "lang").or(kind.rsplit('/').next()) {
             Some("tsx") => grammar = Grammar::Tsx,
             Some("ts" | "typescript") if grammar == Grammar::JavaScript => grammar = Grammar::TypeScript,
             _ => {}
@@ -46,22 +54,24 @@ pub fn script_blocks(text: &str, astro: bool) -> (Vec<Span>, Grammar) {
 
 fn front_matter(text: &str) -> Option<Span> {
     let start = text.len() - text.trim_start().strip_prefix("---")?.len();
-    let closes = |&(found, _): &(usize, &str)| text[..start + found].ends_with(['\n', '\r']);
-    Some(Span::new(
-        start,
-        text[start..].match_indices("---").find(closes).map_or(text.len(), |(found, _)| start + found),
-    ))
+    let fences = text[start..].match_indices("---").map(|(found, _)| start + found);
+    let fences: Vec<usize> = fences.filter(|&at| text[..at].ends_with(['\n', '\r'])).take(MAX_FENCES).collect();
+    // A fence in a template literal or a comment does not close the block.
+    let closes = |&&at: &&usize| Outline::new(&text[start..at], Grammar::TypeScript).is_some();
+    Some(Span::new(start, fences.iter().find(closes).or(fences.first()).map_or(text.len(), |&at| at)))
 }
 
 /// The offset of the `>` that ends a tag. One in a quoted value, as in `generic="T extends A<B>"`, does not.
 fn tag_length(attributes: &str) -> Option<usize> {
     let mut quote = None;
-    attributes.bytes().position(|byte| {
+    let mut last = b' ';
+    attributes.bytes().take(MAX_TAG_BYTES).position(|byte| {
         match quote {
-            None if matches!(byte, b'"' | b'\'') => quote = Some(byte),
+            None if last == b'=' && matches!(byte, b'"' | b'\'') => quote = Some(byte),
             Some(open) if open == byte => quote = None,
             _ => {}
         }
+        last = if byte.is_ascii_whitespace() { last } else { byte };
         quote.is_none() && byte == b'>'
     })
 }
@@ -85,5 +95,15 @@ mod tests {
                     </script><script src=x /><script-like>d</script-like><script>e";
         assert_eq!(code(text, false), ["b", "e"]);
         assert_eq!(code("---\na --- b\n---\n<script>c</script>", true), ["\na --- b\n", "c"]);
+    }
+
+    #[test]
+    fn odd_markup_hides_no_code() {
+        assert_eq!(
+            code("<script type=\"\">a</script><script it's>b</script><script x='><script>c", false),
+            ["a", "b", "c"]
+        );
+        assert_eq!(code("---\na = `\n---\n`\n---\n<p>", true), ["\na = `\n---\n`\n"]);
+        assert_eq!(script_blocks("<script type='text/typescript'>", false).1, Grammar::TypeScript);
     }
 }

@@ -22,7 +22,10 @@ fn escape(text: &str) -> (Option<char>, usize) {
     let Some(first) = text.chars().next() else { return (None, 0) };
     let numeric = match first {
         'x' => code(text.get(1..3), 16, 3),
-        'u' if text.starts_with("u{") => text.find('}').and_then(|end| code(text.get(2..end), 16, end + 1)),
+        'u' if text.starts_with("u{") => {
+            let end = 2 + text[2..].bytes().take_while(u8::is_ascii_hexdigit).count();
+            code(text.get(2..end), 16, end + 1).filter(|_| text[end..].starts_with('}'))
+        }
         'u' => code(text.get(1..5), 16, 5),
         '0'..='7' => {
             let length = text.bytes().take(3).take_while(|digit| matches!(digit, b'0'..=b'7')).count();

@@ -1,12 +1,12 @@
 //! Source text to a `Module`, whole or in part, within the limits.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::ops::{ControlFlow, Range};
-use std::sync::OnceLock;
-use std::time::Instant;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
-use tree_sitter::{ParseOptions, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
 use super::excerpt::Excerpt;
 use super::forms::{self, FormSet};
@@ -19,6 +19,7 @@ use crate::model::{Span, limits};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ParseError {
     TooLarge,
+    TooDense,
     TooSlow,
     TooDeep,
 }
@@ -27,6 +28,7 @@ impl fmt::Display for ParseError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooLarge => write!(f, "it needs more than {} MB to be parsed", limits::PARSE_BYTES >> 20),
+            Self::TooDense => write!(f, "it takes more than {} steps to parse", limits::PARSE_STEPS),
             Self::TooSlow => write!(f, "it takes more than {} s to parse", limits::PARSE_TIME.as_secs()),
             Self::TooDeep => write!(f, "it nests more than {} levels deep", limits::NESTING),
         }
@@ -41,6 +43,8 @@ pub struct Source<'a> {
     grammar: Grammar,
     forms: FormSet,
     outline: OnceLock<Option<Outline>>,
+    /// All parses of the file share one limit.
+    time_left: Cell<Duration>,
 }
 
 impl<'a> Source<'a> {
@@ -50,17 +54,18 @@ impl<'a> Source<'a> {
             Dialect::Declarations => (Vec::new(), Grammar::TypeScript),
             Dialect::Component | Dialect::Astro => blocks::script_blocks(text, dialect == Dialect::Astro),
         };
-        Self { text, code, grammar, forms, outline: OnceLock::new() }
+        Self { text, code, grammar, forms, outline: OnceLock::new(), time_left: Cell::new(limits::PARSE_TIME) }
     }
 
     /// The whole file. The queries run around the scan's hits, or everywhere if `exhaustive`.
     pub fn parse(&self, exhaustive: bool) -> Result<Module, ParseError> {
         let excerpt = Excerpt::new(self.text, self.code.iter().copied(), self.grammar);
+        let _turn = take_turn(excerpt.text());
         let mut grammar = self.grammar;
-        let mut tree = parse_tree(excerpt.text(), grammar)?;
+        let mut tree = self.tree(excerpt.text(), grammar)?;
         if tree.root_node().has_error() && grammar == Grammar::JavaScript && excerpt.text().contains("type") {
             // Flow's annotations are near enough to TypeScript's.
-            let typed = parse_tree(excerpt.text(), Grammar::Tsx)?;
+            let typed = self.tree(excerpt.text(), Grammar::Tsx)?;
             if !typed.root_node().has_error() {
                 (tree, grammar) = (typed, Grammar::Tsx);
             }
@@ -71,7 +76,7 @@ impl<'a> Source<'a> {
         if tree.root_node().has_error() {
             for lost in recover::lost_loads(&tree, excerpt.text(), &excerpt, lowering.module()) {
                 let excerpt = Excerpt::new(self.text, [lost], grammar);
-                let tree = parse_tree(excerpt.text(), grammar)?;
+                let tree = self.tree(excerpt.text(), grammar)?;
                 lowering.add(&self.part(&excerpt, &tree, grammar, true))?;
             }
         }
@@ -88,13 +93,21 @@ impl<'a> Source<'a> {
     /// Only these pieces. None where they do not parse cleanly, so that the cuts cannot be trusted.
     pub fn parse_pieces(&self, pieces: &[Span]) -> Option<Result<Module, ParseError>> {
         let excerpt = Excerpt::new(self.text, pieces.iter().copied(), self.grammar);
-        let tree = match parse_tree(excerpt.text(), self.grammar) {
+        let _turn = take_turn(excerpt.text());
+        let tree = match self.tree(excerpt.text(), self.grammar) {
             Ok(tree) if tree.root_node().has_error() => return None,
             Ok(tree) => tree,
             Err(error) => return Some(Err(error)),
         };
         let mut lowering = Lowering::new(self.text, self.grammar.has_types());
         Some(lowering.add(&self.part(&excerpt, &tree, self.grammar, false)).map(|()| lowering.finish(&self.code)))
+    }
+
+    fn tree(&self, text: &str, grammar: Grammar) -> Result<Tree, ParseError> {
+        let start = Instant::now();
+        let tree = parse_tree(text, grammar, self.time_left.get());
+        self.time_left.set(self.time_left.get().saturating_sub(start.elapsed()));
+        tree.and_then(|tree| if has_pile_of_brackets(tree.root_node()) { Err(ParseError::TooDeep) } else { Ok(tree) })
     }
 
     fn part<'t>(&self, excerpt: &'t Excerpt, tree: &'t Tree, grammar: Grammar, everywhere: bool) -> Part<'t> {
@@ -122,19 +135,54 @@ impl<'a> Source<'a> {
     }
 }
 
-fn parse_tree(text: &str, grammar: Grammar) -> Result<Tree, ParseError> {
+/// Whether more brackets were left open than may nest. The parser lays those side by side in an error node, where a
+/// query takes quadratic time.
+fn has_pile_of_brackets(root: Node<'_>) -> bool {
+    let mut cursor = root.walk();
+    let mut broken = Vec::from_iter(Some(root).filter(Node::has_error));
+    while let Some(node) = broken.pop() {
+        let mut open = 0_usize;
+        for child in node.children(&mut cursor) {
+            match child.kind() {
+                "(" | "[" | "{" | "${" | "<" => open += 1,
+                ")" | "]" | "}" | ">" => open = open.saturating_sub(1),
+                _ if child.has_error() => broken.push(child),
+                _ => {}
+            }
+        }
+        if open > limits::NESTING {
+            return true;
+        }
+    }
+    false
+}
+
+fn parse_tree(text: &str, grammar: Grammar, time: Duration) -> Result<Tree, ParseError> {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
     if text.len() > limits::PARSE_BYTES {
         return Err(ParseError::TooLarge);
     }
-    let start = Instant::now();
-    let mut in_time =
-        |_: &_| if start.elapsed() < limits::PARSE_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    const STEPS_PER_CALLBACK: usize = 100;
+    let (start, mut steps) = (Instant::now(), 0);
+    let mut within_limits = |_: &_| {
+        steps += STEPS_PER_CALLBACK;
+        let may_go_on = steps <= limits::PARSE_STEPS && start.elapsed() < time;
+        if may_go_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
     let tree = PARSER.with_borrow_mut(|parser| {
-        // This also drops what a cancelled parse left behind.
         parser.set_language(&grammar.language()).expect("the grammars are built with this tree-sitter");
-        let options = ParseOptions::new().progress_callback(&mut in_time);
-        parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+        let options = ParseOptions::new().progress_callback(&mut within_limits);
+        let tree =
+            parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options));
+        // A cancelled parse keeps its half of a tree, to go on with it.
+        parser.reset();
+        tree
     });
-    tree.ok_or(ParseError::TooSlow)
+    tree.ok_or(if steps > limits::PARSE_STEPS { ParseError::TooDense } else { ParseError::TooSlow })
+}
+
+/// Waits until no other large text is being parsed, if this one is large.
+fn take_turn(text: &str) -> Option<MutexGuard<'static, ()>> {
+    static TURN: Mutex<()> = Mutex::new(());
+    (text.len() >= limits::PARSE_ALONE_BYTES).then(|| TURN.lock().unwrap_or_else(PoisonError::into_inner))
 }

@@ -51,7 +51,7 @@ fn extent(bytes: &[u8], at: usize) -> Option<(std::ops::Range<usize>, usize)> {
     Some(((at.saturating_sub(MAX_LOAD_BYTES)..=at).rev().find(opens)?..end, end))
 }
 
-/// Whether the hit lies in a comment, a string or a type, or in a statement without any error.
+/// Whether the hit lies in a comment, a string, a type or a method's name, or in a statement without any error.
 fn is_accounted_for(tree: &Tree, at: usize) -> bool {
     let mut cursor = tree.walk();
     while cursor.goto_first_child_for_byte(at).is_some() {
@@ -62,7 +62,9 @@ fn is_accounted_for(tree: &Tree, at: usize) -> bool {
         // Recovery can find a statement in the middle of another, and then it starts no line.
         let is_statement = matches!(kind, "import_statement" | "export_statement")
             || (kind.ends_with("_declaration") && node.start_position().column == 0);
-        if is_whole && (is_text || is_statement || kind == "type_annotation") {
+        let names_method = kind == "property_identifier"
+            && node.parent().is_some_and(|owner| owner.kind().starts_with("method_") && !owner.has_error());
+        if names_method || is_whole && (is_text || is_statement || kind == "type_annotation") {
             return true;
         }
     }

@@ -27,6 +27,10 @@ pub struct Hit {
     pub kind: HitKind,
 }
 
+/// The longest run of comments that is looked through. Without a bound, a line of many keywords and `//` would be read
+/// once for each of them.
+const MAX_TRIVIA_BYTES: usize = 8 << 10;
+
 /// A file without any of these holds none of the spawn forms, nor a global spawner.
 const SPAWN_WORDS: [&str; 9] =
     ["spawnSync", "execFile", "execSync", "$", "Worker", "Actual", "meta.glob", "Bun", "Deno"];
@@ -42,7 +46,7 @@ pub fn loads(text: &str) -> Vec<Hit> {
     let mut add = |at: usize, kind: Option<HitKind>| hits.extend(kind.map(|kind| Hit { at: at as u32, kind }));
     for at in import.find_iter(bytes).filter(|&at| is_word(bytes, at, 6)) {
         let next = skip_trivia(bytes, at + 6);
-        add(at, if bytes.get(next) == Some(&b'(') { call(bytes, next) } else { specifier(bytes, next) });
+        add(at, import_use(bytes, next));
     }
     for at in from.find_iter(bytes).filter(|&at| is_word(bytes, at, 4)) {
         add(at, specifier(bytes, skip_trivia(bytes, at + 4)));
@@ -68,7 +72,7 @@ pub fn spawns(text: &str) -> impl Iterator<Item = u32> {
         b"$" => {
             let next = skip_trivia(bytes, at + 1);
             let has_options = bytes.get(next) == Some(&b'(') && bytes.get(skip_trivia(bytes, next + 1)) == Some(&b'{');
-            is_word(bytes, at, 1) && (bytes.get(next) == Some(&b'`') || has_options)
+            is_word(bytes, at, 1) && (bytes.get(next) == Some(&b'`') || has_options || is_comment(bytes, next))
         }
         b"Worker" | b"Bun" | b"Deno" => is_word(bytes, at, word.len()),
         b"Actual" => bytes[..at].ends_with(b"import") || bytes[..at].ends_with(b"require"),
@@ -77,14 +81,27 @@ pub fn spawns(text: &str) -> impl Iterator<Item = u32> {
     found.filter(can_spawn).map(|(_, at)| at as u32)
 }
 
+/// What follows the word `import` at `next`.
+fn import_use(bytes: &[u8], next: usize) -> Option<HitKind> {
+    match bytes.get(next) {
+        Some(b'(') => call(bytes, next),
+        Some(b'.') => {
+            matches!(word_at(bytes, skip_trivia(bytes, next + 1)), b"defer" | b"source").then_some(HitKind::Loader)
+        }
+        _ => specifier(bytes, next),
+    }
+}
+
 fn require_use(bytes: &[u8], start: usize, end: usize) -> Option<HitKind> {
     let next = skip_trivia(bytes, end);
     let before = &bytes[..start];
     let word = word_at(bytes, next);
     match bytes.get(next) {
         Some(b'(') => call(bytes, next),
-        Some(b'.') if !matches!(word_at(bytes, skip_trivia(bytes, next + 1)), b"call" | b"apply" | b"bind") => {
-            Some(HitKind::Mention)
+        Some(b'.') => {
+            let member = skip_trivia(bytes, next + 1);
+            let may_call = matches!(word_at(bytes, member), b"call" | b"apply" | b"bind") || is_comment(bytes, member);
+            Some(if may_call { HitKind::Loader } else { HitKind::Mention })
         }
         Some(b'"' | b'\'' | b'`') if next == end => {
             before.split_last().filter(|(_, before)| before.ends_with(b"eval(")).map(|_| HitKind::Loader)
@@ -105,7 +122,9 @@ fn call(bytes: &[u8], open: usize) -> Option<HitKind> {
 
 /// The string of a static import, if one starts at `at`.
 fn specifier(bytes: &[u8], at: usize) -> Option<HitKind> {
-    let quote = *bytes.get(at).filter(|quote| matches!(quote, b'"' | b'\''))?;
+    let Some(&quote @ (b'"' | b'\'')) = bytes.get(at) else {
+        return is_comment(bytes, at).then_some(HitKind::Computed);
+    };
     if let Some(text) = plain_string(bytes, at) {
         return Some(HitKind::Literal(text));
     }
@@ -122,18 +141,33 @@ fn plain_string(bytes: &[u8], at: usize) -> Option<Span> {
 }
 
 /// The offset of the next byte that is neither space nor comment. Other scripts' spaces count as space.
+/// It stops at a comment that reaches past `MAX_TRIVIA_BYTES`, behind which anything may follow.
 pub fn skip_trivia(bytes: &[u8], mut at: usize) -> usize {
+    let horizon = at + MAX_TRIVIA_BYTES;
     loop {
         at += match bytes.get(at..).unwrap_or_default() {
             [b' ' | b'\t'..=b'\r', ..] => 1,
-            [b'/', b'/', rest @ ..] => 2 + line_length(rest),
-            [b'/', b'*', rest @ ..] => memchr::memmem::find(rest, b"*/").map_or(rest.len() + 2, |end| end + 4),
+            [b'/', kind @ (b'/' | b'*'), rest @ ..] => {
+                let near = &rest[..rest.len().min(horizon.saturating_sub(at))];
+                let length = match kind {
+                    b'/' => line_length(near),
+                    _ => memchr::memmem::find(near, b"*/").map_or(near.len(), |end| end + 2),
+                };
+                if length == near.len() && length < rest.len() {
+                    return at;
+                }
+                2 + length
+            }
             rest => match wide_space(rest) {
                 0 => return at,
                 width => width,
             },
         }
     }
+}
+
+fn is_comment(bytes: &[u8], at: usize) -> bool {
+    matches!(bytes.get(at..), Some([b'/', b'/' | b'*', ..]))
 }
 
 /// The bytes before the next line end, U+2028 and U+2029 included.
@@ -192,6 +226,12 @@ mod tests {
     fn whatever_is_not_a_plain_literal_needs_the_parser() {
         assert_eq!(kinds(r"import('a' + b); require(`${c}`); import 'd\u0041'"), ["Computed"; 3]);
         assert_eq!(kinds("r = require; createRequire(x); eval('require'); require.bind(x)"), ["Loader"; 4]);
+    }
+
+    #[test]
+    fn a_comment_too_long_to_look_through_may_hide_a_load() {
+        let gap = format!("/*{}*/", " ".repeat(MAX_TRIVIA_BYTES));
+        assert_eq!(kinds(&format!("import {gap} 'a'; require{gap}('b')")), ["Computed", "Loader"]);
     }
 
     #[test]

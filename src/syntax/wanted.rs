@@ -43,11 +43,11 @@ pub fn word_offsets<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = us
 fn may_write(bytes: &[u8], at: usize, length: usize) -> bool {
     let before = bytes[..at].trim_ascii_end();
     let next = skip_trivia(bytes, at + length);
-    if bytes[..at].ends_with(b".") && !before.ends_with(b"..") {
+    if bytes[..at].ends_with(b".") && !before.ends_with(b"..") && !before.ends_with(b"module.") {
         return false;
     }
     match bytes.get(next) {
-        Some(b'(') => before.ends_with(b"function") || before.ends_with(b"*") || before.ends_with(b"/"),
+        Some(b'(') => may_declare_function(before, &bytes[before.len()..at]),
         Some(b'.') => {
             let (mut end, mut member) = (next, &b""[..]);
             while bytes.get(end) == Some(&b'.') && !word_at(bytes, end + 1).is_empty() {
@@ -56,10 +56,33 @@ fn may_write(bytes: &[u8], at: usize, length: usize) -> bool {
             }
             match bytes.get(end..).unwrap_or_default() {
                 [b'(', ..] => super::MUTATORS.iter().any(|name| name.as_bytes() == member),
-                [b'=' | b'!', b'=', ..] | [b')' | b';' | b',' | b'}' | b':', ..] => false,
+                [b'=' | b'!', b'=', ..] | [b')' | b';' | b':', ..] => false,
+                rest @ [b',' | b'}', ..] => may_be_in_pattern(rest),
                 _ => true,
             }
         }
         _ => true,
     }
+}
+
+/// How far the text around a name is searched for what the name belongs to.
+const NEARBY: usize = 256;
+
+/// Whether `function` can be the last word of `before`, with a comment behind it or not.
+fn may_declare_function(before: &[u8], gap: &[u8]) -> bool {
+    let ends_keyword = |code: &[u8]| code.ends_with(b"function") || code.ends_with(b"*") || code.ends_with(b"/");
+    let near = &before[before.len().saturating_sub(NEARBY)..];
+    let comments = || memchr::memmem::find_iter(near, "//");
+    ends_keyword(before)
+        || gap.iter().any(|byte| matches!(byte, b'\n' | b'\r'))
+            && comments().any(|at| near[..at].trim_ascii_end().ends_with(b"function"))
+}
+
+/// Whether a bracket that closes in `rest` is assigned to, as in `[a.b, c] = list`.
+fn may_be_in_pattern(rest: &[u8]) -> bool {
+    let near = rest.iter().take(NEARBY).take_while(|byte| !matches!(byte, b';' | b')'));
+    near.enumerate().filter(|(_, byte)| matches!(byte, b']' | b'}')).any(|(at, _)| {
+        let next = skip_trivia(rest, at + 1);
+        matches!(rest.get(next..), Some([b'=', second, ..]) if *second != b'=') || word_at(rest, next) == b"of"
+    })
 }

@@ -61,6 +61,12 @@ impl Examined {
     }
 }
 
+/// Any statement of such a loop may skip the element that names the guarded package.
+fn loops_around_bypasses(module: &Module, loads: &FileLoads) -> impl Iterator<Item = Span> {
+    let loops = module.exprs.iter().filter(|expr| matches!(expr.kind, ExprKind::Element(_))).map(|expr| expr.span);
+    loops.filter(|span| loads.bypasses.iter().any(|bypass| span.contains(bypass.span)))
+}
+
 impl Graph {
     pub(super) fn examine(
         &self,
@@ -98,6 +104,7 @@ impl Graph {
             let (wider, offer) =
                 if self.is_exhaustive { (focus.clone(), Offer::default()) } else { self.widen(File(&parsed), &focus) };
             wanted = parsed.wanted().unwrap_or(wanted);
+            wanted.spans.extend(loops_around_bypasses(&parsed.module, &loads));
             if wider == focus && pieces.as_ref().is_none_or(|pieces| source.pieces(&wanted).as_ref() == Some(pieces)) {
                 let text = if loads.is_empty() { "".into() } else { loads.text };
                 return Examined { loads: FileLoads { text, ..loads }, focus, offer };
