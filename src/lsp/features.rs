@@ -70,7 +70,8 @@ impl Analysis {
 }
 
 fn diagnostic(document: &Document, span: Span, severity: u8, code: &str, message: &str) -> Value {
-    json!({ "range": document.range(span), "severity": severity, "code": code, "source": "guardlint", "message": message })
+    let range = document.range(span);
+    json!({ "range": range, "severity": severity, "code": code, "source": "guardlint", "message": message })
 }
 
 fn finding(document: &Document, found: &Diagnostic) -> Value {

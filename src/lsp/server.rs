@@ -149,7 +149,8 @@ impl Server {
     fn take_note(&mut self, method: &str, params: Value) -> Option<Message> {
         match method {
             "initialized" if self.can_watch => {
-                let watch = json!({ "id": WATCH, "method": WATCH, "registerOptions": { "watchers": [{ "globPattern": WATCHED }] } });
+                let options = json!({ "watchers": [{ "globPattern": WATCHED }] });
+                let watch = json!({ "id": WATCH, "method": WATCH, "registerOptions": options });
                 let params = json!({ "registrations": [watch] });
                 return Some(Request::new(0.into(), "client/registerCapability".into(), params).into());
             }

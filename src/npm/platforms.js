@@ -24,7 +24,7 @@ const PLATFORMS = [
   platform('x86_64-pc-windows-msvc', 'win32', 'x64'),
 ];
 
-/** The platforms whose binaries can run on this machine, best first. Those for musl are static, and run on any Linux. */
+/** The platforms whose binaries can run here, best first. Those for musl are static, and run on any Linux. */
 function runnable() {
   const fitting = PLATFORMS.filter(({ os, cpu }) => os === process.platform && cpu === process.arch);
   return fitting.length > 1 && usesMusl() ? fitting.filter(({ libc }) => libc === 'musl') : fitting;
