@@ -16,13 +16,12 @@ use crate::syntax::{CallId, ExprId, ExprKind, FunctionId, Module, TOP_LEVEL};
 
 /// The most wrappers that are followed one around another. Past that, the parameters are wildcards.
 const MAX_WRAPPERS: usize = 4;
-/// A target that takes more steps than this is the work of a program, not of a wrapper, and callers are not asked about
-/// it: for a spawn, for a load, and for a load that is passed on through a further wrapper.
-const MAX_SPAWN_STEPS: u32 = 600;
-const MAX_LOAD_STEPS: u32 = 120;
-const MAX_PASSED_ON_STEPS: u32 = 32;
+/// A target that takes more steps than this is the work of a program, not of a wrapper, and callers are not asked about it.
+const MAX_WRAPPER_STEPS: u32 = 600;
+/// The same for the lint, whose wrappers only pass a name on.
+const MAX_LINT_WRAPPER_STEPS: u32 = 120;
 /// The most loops around a call whose elements are taken one by one.
-const MAX_SPLIT_LOOPS: usize = 2;
+const MAX_SPLIT_LOOPS: usize = 3;
 
 pub enum Action {
     Load { loader: Loader, specifiers: Vec<String> },
@@ -42,17 +41,16 @@ impl Action {
         matches!(self, Self::Spawn(spawn) if spawn.commands.iter().all(reads))
     }
 
-    /// Whether a caller's arguments can tell much more. A load whose file name is written out stays what it is.
-    fn is_open(&self) -> bool {
+    /// Whether a caller's arguments could make it the load of a package. Through further wrappers only a bare name is
+    /// followed, since nearly any function of a build tool ends in some load of some path.
+    fn may_name_package(&self, is_passed_on: bool) -> bool {
         let is_open = |specifier: &String| {
             let stem = path::without_extension(path::file_name(specifier));
+            let is_any_file = !is_passed_on && (!pattern::is_exact(stem) || stem == "index");
             !pattern::is_exact(specifier)
-                && (!pattern::is_exact(stem) || stem == "index" || specifier.contains("node_modules"))
+                && (specifier == pattern::ANY_TEXT || specifier.contains("node_modules") || is_any_file)
         };
-        match self {
-            Self::Load { specifiers, .. } => specifiers.iter().any(is_open),
-            Self::Spawn { .. } => true,
-        }
+        matches!(self, Self::Load { specifiers, .. } if specifiers.iter().any(is_open))
     }
 }
 
@@ -232,30 +230,41 @@ fn split<'a>(
 ) {
     let steps_before = eval.steps_left();
     let (action, mut trace) = eval.traced(|eval| action(eval, way, site, args));
-    let most_steps = match site {
-        Item::Loader(_) if way.len() > 1 => MAX_PASSED_ON_STEPS,
-        Item::Loader(_) => MAX_LOAD_STEPS,
-        _ => MAX_SPAWN_STEPS,
+    let steps = steps_before - eval.steps_left();
+    let asks_callers = match eval.is_for_lint() {
+        true => steps <= MAX_LINT_WRAPPER_STEPS && action.may_name_package(way.len() > 1),
+        false => steps <= MAX_WRAPPER_STEPS,
     };
-    let is_involved = steps_before - eval.steps_left() > most_steps;
     let is_around = |(file, element, value): &&(File<'a>, ExprId, Value<'a>)| {
         let span = file.module[*element].span;
         value.items().len() > 1
             && way.iter().any(|(own, call, _)| own == file && span.contains(file.module[*call].span))
     };
-    match trace.elements.iter().find(is_around).filter(|_| loops > 0) {
+    // `spawn(a ? x : y, a ? p : q)` runs `x p` or `y q`, and nothing else.
+    let has_programs = matches!(&action, Action::Spawn(spawn) if spawn.commands.len() > 2);
+    let flag = trace
+        .flags
+        .first()
+        .filter(|_| has_programs)
+        .map(|&(file, flag)| (file, flag, [true, false].map(Item::Bool).into_iter().collect()));
+    match trace.elements.iter().find(is_around).or(flag.as_ref()).filter(|_| loops > 0) {
         Some((file, element, value)) => {
+            let first = effects.len();
             for item in value.items() {
                 eval.pinned((*file, *element, item.clone().into()), |eval| {
-                    if !is_ruled_out(eval, way) {
+                    if effects.len() < MAX_EFFECTS && !is_ruled_out(eval, way) {
                         split(eval, way, site, args, loops - 1, effects);
                     }
                 });
             }
+            // The list itself is not evaluated again, so what it depends on is added here.
+            let open = if asks_callers { trace.open.clone() } else { Vec::new() };
+            let of_list = Trace { open, origins: Vec::new(), elements: Vec::new(), ..trace.clone() };
+            effects[first..].iter_mut().for_each(|effect| effect.trace.absorb(&of_list));
         }
         None if action.only_reads() => {}
         None => {
-            if is_involved || !action.is_open() {
+            if !asks_callers {
                 trace.open.clear();
             }
             effects.push(Effect { action, calls: way.iter().map(|step| (step.0, step.1)).collect(), trace });

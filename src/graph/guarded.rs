@@ -69,6 +69,9 @@ pub const DRIVERS: &[&str] = &[
     "@crawlee/stagehand",
     "@playwright/mcp",
     "whatsapp-web.js",
+    "web-ext",
+    "vite-plugin-web-extension",
+    "tachometer",
     "jest-puppeteer",
     "jest-environment-puppeteer",
     "jest-playwright-preset",
@@ -140,4 +143,9 @@ pub fn is_driver(name: &str) -> bool {
 /// The exports through which a package starts a browser, if only some do.
 pub fn launching_exports(name: &str) -> Option<&'static [&'static str]> {
     PARTIAL_DRIVERS.iter().find(|(package, _)| *package == name).map(|(_, exports)| *exports)
+}
+
+/// Whether a specifier names what Vitest gives its tests and configs. That is so in Vitest's own repo too.
+pub fn is_runner_api(specifier: &str) -> bool {
+    matches!(specifier, "vitest" | "vitest/config")
 }

@@ -45,6 +45,8 @@ pub struct Graph {
     is_exhaustive: bool,
     sources: sources::Sources,
     resolved: Mutex<FxHashMap<String, Resolved>>,
+    /// The files that each path with wildcards may mean.
+    matched: Mutex<FxHashMap<String, Vec<targets::Target>>>,
     focuses: loads::Focuses,
     nodes: reach::Nodes,
 }
@@ -61,6 +63,7 @@ impl Graph {
             is_exhaustive,
             sources: sources::Sources::default(),
             resolved: Mutex::default(),
+            matched: Mutex::default(),
             focuses: loads::Focuses::default(),
             nodes: reach::Nodes::default(),
             project,

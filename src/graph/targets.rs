@@ -4,7 +4,7 @@ use super::guarded::{self, LAUNCHERS};
 use super::sources::FileId;
 use super::{Graph, lock};
 use crate::model::path;
-use crate::model::pattern::{self, ANY, ANY_TEXT};
+use crate::model::pattern::{self, ANY};
 use crate::project::{LoadMode, Resolved, package_of_path, split_package};
 use crate::syntax::Dialect;
 
@@ -51,6 +51,7 @@ impl Graph {
         let (name, subpath) = split_package(specifier);
         match resolved {
             Resolved::Data => Target::Harmless(String::new()),
+            _ if guarded::is_runner_api(specifier) => Target::Harmless(specifier.to_owned()),
             Resolved::File(file) if self.is_guard(&file) || self.is_aliased_to(specifier, &file) => {
                 Target::File(self.file_id(&file))
             }
@@ -165,6 +166,15 @@ impl Graph {
 
     /// The files that an absolute path with wildcards may mean.
     pub(super) fn file_targets(&self, absolute: &str) -> Vec<Target> {
+        let known = lock(&self.matched).get(absolute).cloned();
+        known.unwrap_or_else(|| {
+            let targets = self.match_files(absolute);
+            lock(&self.matched).insert(absolute.to_owned(), targets.clone());
+            targets
+        })
+    }
+
+    fn match_files(&self, absolute: &str) -> Vec<Target> {
         let index = &self.project.index;
         let wanted = index.relative(absolute);
         let (folder, ending) = (path::parent(pattern::prefix(wanted)), pattern::suffix(wanted));
@@ -194,20 +204,17 @@ impl Graph {
     fn sources_matching(&self, wanted: &str) -> Vec<&str> {
         let wanted = wanted.strip_prefix(&format!("{ANY}/")).map_or(wanted.to_owned(), |rest| format!("{ANY}{rest}"));
         let name = path::without_extension(path::file_name(pattern::suffix(&wanted)));
+        let name = memchr::memmem::Finder::new(if name.starts_with('.') { "" } else { name });
         let fits = |file: &&str| {
-            if !name.starts_with('.') && !file.contains(name) {
-                return false;
-            }
             let stem = path::without_extension(file);
             let as_built = format!("{stem}.{}", path::extension(file).replace("tsx", "js").replace("ts", "js"));
-            let folder = stem.strip_suffix("/index").unwrap_or(stem);
-            Dialect::of_path(file).is_some()
-                && [file, stem, &as_built, folder].iter().any(|name| pattern::matches(&wanted, name))
+            [file, stem, &as_built, stem.strip_suffix("/index").unwrap_or(stem)]
+                .iter()
+                .any(|name| pattern::matches(&wanted, name))
         };
-        self.project
-            .index
-            .matching(&pattern::concat(pattern::prefix(&wanted), ANY_TEXT))
-            .into_iter()
+        let files = self.project.index.starting_with(pattern::prefix(&wanted)).iter().map(String::as_str);
+        files
+            .filter(|file| name.find(file.as_bytes()).is_some() && Dialect::of_path(file).is_some())
             .filter(fits)
             .collect()
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::read;
 use super::walk::Found;
-use crate::model::{path, pattern};
+use crate::model::path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -94,12 +94,6 @@ impl Index {
     /// The files in `dir`, at any depth.
     pub fn under(&self, dir: &str) -> &[String] {
         if dir.is_empty() { &self.files } else { self.starting_with(&[dir, "/"].concat()) }
-    }
-
-    /// The files that fit a relative pattern with wildcards.
-    pub fn matching<'a>(&'a self, wanted: &str) -> Vec<&'a str> {
-        let candidates = self.starting_with(pattern::prefix(wanted)).iter();
-        candidates.map(String::as_str).filter(|file| pattern::matches(wanted, file)).collect()
     }
 
     /// The names in a folder, each with whether it is a folder too.

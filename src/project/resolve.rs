@@ -116,6 +116,7 @@ impl Resolver {
             Some(("data", _)) => Resolved::Missing,
             // `bun:test`, `virtual:routes`, `astro:content`: the runtime's or the bundler's own.
             Some(_) => Resolved::Builtin(specifier.to_owned()),
+            None if specifier.starts_with("/@") => Resolved::Builtin(specifier.to_owned()),
             None => self.resolve_plain(from, specifier, mode),
         }
     }

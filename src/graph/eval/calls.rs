@@ -1,18 +1,14 @@
 //! What a call gives.
 
 use super::{Args, Env, Evaluator, File, Item, Loader, LoaderKind, Part, Value, lists};
-use crate::model::{limits, path, pattern};
+use crate::model::{path, pattern};
 use crate::shell::is_among;
-use crate::syntax::{CallId, CallStyle, Convention, ExprId, ExprKind, FormSet, FunctionId};
+use crate::syntax::{CallId, CallStyle, Convention, ExprId, ExprKind, FunctionId};
 
 /// The most calls that are followed one inside another for their result.
 const MAX_CALL_DEPTH: usize = 10;
 /// The same for the lint, and where the result is the function of another call.
 const SHALLOW_CALL_DEPTH: usize = 3;
-
-/// The steps that the result of one call may take, and an eighth of what all calls together may. The lint, which has
-/// no tables of scripts to work through, gets a tenth.
-const CALL_STEPS: u32 = 10_000;
 
 /// The methods that give text, or a list of it, from a receiver that is one.
 const TEXT_METHODS: &str = "toString trim toLowerCase concat split replace replaceAll slice substring map flatMap flat filter \
@@ -154,7 +150,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn result(&mut self, file: File<'a>, id: FunctionId, env: &Env<'a>, args: Args<'a>) -> Value<'a> {
         // A function may call itself a few times, as a walk through folders does.
         let times_open = self.open_calls.iter().filter(|&&open| open == (file, id)).count();
-        let is_shallow = self.seeks_callee || self.graph.forms == FormSet::Loads;
+        let is_shallow = self.seeks_callee || self.is_for_lint();
         if self.open_calls.len() >= if is_shallow { SHALLOW_CALL_DEPTH } else { MAX_CALL_DEPTH }
             || times_open > 2 && !self.decides_tests
         {
@@ -163,14 +159,11 @@ impl<'a> Evaluator<'a> {
         let function = &file.0.module[id];
         file.want_span(function.span);
         let env = self.enter(file, id, env, args);
-        let outer = self.gives_up_at;
-        let budget = if self.graph.forms == FormSet::Loads { CALL_STEPS / 10 } else { CALL_STEPS };
-        let floor = if self.seeks_callee { 1 } else { limits::EVALUATION_STEPS - 8 * budget };
-        self.gives_up_at = self.steps_left.saturating_sub(budget).max(outer).max(floor);
         self.open_calls.push((file, id));
-        let result: Value<'a> = function.returns.iter().map(|&value| self.eval(file, value, &env)).collect();
+        let result =
+            self.within_budget(|eval| function.returns.iter().map(|&value| eval.eval(file, value, &env)).collect());
         self.open_calls.pop();
-        self.gives_up_at = outer;
+
         result.or_unknown()
     }
 

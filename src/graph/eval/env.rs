@@ -74,6 +74,8 @@ pub struct Trace<'a> {
     pub origins: Vec<(File<'a>, BindingId, Rc<str>)>,
     /// Loop elements that it read, each with its possible values.
     pub elements: Vec<(File<'a>, ExprId, Value<'a>)>,
+    /// Names that it tested, by their values.
+    pub flags: Vec<(File<'a>, ExprId)>,
     /// It read the process's folder, arguments or variables.
     pub is_contextual: bool,
     /// It read arguments, variables or data, which can change without any change to the source.
@@ -88,7 +90,7 @@ pub struct Trace<'a> {
 const MAX_ORIGINS: usize = 6;
 
 impl<'a> Trace<'a> {
-    pub(super) fn absorb(&mut self, other: &Self) {
+    pub fn absorb(&mut self, other: &Self) {
         for function in &other.open {
             if !self.open.contains(function) {
                 self.open.push(*function);
@@ -104,6 +106,11 @@ impl<'a> Trace<'a> {
         for element in &other.elements {
             if !self.elements.iter().any(|known| (known.0, known.1) == (element.0, element.1)) {
                 self.elements.push(element.clone());
+            }
+        }
+        for flag in &other.flags {
+            if !self.flags.contains(flag) {
+                self.flags.push(*flag);
             }
         }
         self.is_contextual |= other.is_contextual;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Args, Evaluator, File, Item, Loader, LoaderKind, Part, Value, spawners};
+use crate::graph::guarded::is_runner_api;
 use crate::model::pattern::{self, ANY_TEXT};
 use crate::model::{Span, path};
 use crate::project::{LoadMode, Resolved, glob, parse_json, split_package};
@@ -63,7 +64,7 @@ impl<'a> Evaluator<'a> {
     /// What loading `specifier` from the file `from` gives.
     pub(super) fn namespace(&mut self, from: &str, specifier: &str, mode: LoadMode) -> Value<'a> {
         match self.graph.resolve(from, specifier, mode) {
-            _ if self.graph.guarded.is_test_package(specifier) => external(specifier),
+            _ if self.graph.guarded.is_test_package(specifier) || is_runner_api(specifier) => external(specifier),
             Resolved::File(file) => Item::Exports(self.graph.file_id(&file)).into(),
             Resolved::Builtin(name) => external(&name),
             Resolved::Package { name, subpath } => external(&path::join(&name, &subpath)),

@@ -17,7 +17,7 @@ impl<'a> Evaluator<'a> {
 
     /// `object[key]`. A key with a wildcard takes every member that fits it.
     pub fn member(&mut self, object: &Value<'a>, key: &str) -> Value<'a> {
-        self.step(|eval| object.items().iter().map(|item| eval.item_member(item, key)).collect())
+        object.items().iter().map(|item| self.step(|eval| eval.item_member(item, key))).collect()
     }
 
     fn item_member(&mut self, item: &Item<'a>, key: &str) -> Value<'a> {
@@ -107,7 +107,7 @@ impl<'a> Evaluator<'a> {
         let mut found = Value::default();
         for property in properties {
             if property.key.as_ref().is_some_and(|written| self.may_be_key(file, written, env, key)) {
-                found = found.or(self.property(file, property.value, env));
+                found = found.or(self.step(|eval| eval.property(file, property.value, env)));
             }
         }
         found

@@ -20,13 +20,17 @@ use crate::model::limits;
 use crate::model::pattern::{self, ANY_TEXT};
 use crate::project::LoadMode;
 use crate::shell::Process;
-use crate::syntax::{BindingId, CallId, EXPORTS, ExprId, ExprKind, Form, FunctionId, TOP_LEVEL};
+use crate::syntax::{BindingId, CallId, EXPORTS, ExprId, ExprKind, Form, FormSet, FunctionId, TOP_LEVEL};
 pub use env::{Args, Env, File, Trace};
 pub use spawners::{Command, Spawn, is_process_module};
 pub use value::{Item, Loader, LoaderKind, Part, Value};
 
 /// The deepest chain of expressions that is followed. The thread's stack is sized for it.
 const MAX_DEPTH: usize = 2 * limits::NESTING;
+
+/// The steps that the result of one call, or the value of one property, may take. The lint, which has no tables of
+/// scripts to work through, gets a tenth.
+const DETOUR_STEPS: u32 = 10_000;
 
 /// Something whose value is worked out once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,6 +58,8 @@ pub struct Evaluator<'a> {
     steps_left: u32,
     /// Inside a function call: the steps left at which its result is given up on. That is no limit being hit.
     gives_up_at: u32,
+    /// How many such budgets all calls and properties together may use.
+    detours: u32,
     depth: usize,
     frames: u32,
 }
@@ -72,6 +78,7 @@ impl<'a> Evaluator<'a> {
             seeks_callee: false,
             steps_left: limits::EVALUATION_STEPS,
             gives_up_at: 0,
+            detours: 2,
             depth: 0,
             frames: 0,
         }
@@ -84,7 +91,7 @@ impl<'a> Evaluator<'a> {
 
     /// An evaluator for a tool's config, which takes the branches that the process's variables select.
     pub fn for_config(graph: &'a Graph, process: &'a Process) -> Self {
-        Self { decides_tests: true, ..Self::new(graph, Some(process)) }
+        Self { decides_tests: true, detours: 50, ..Self::new(graph, Some(process)) }
     }
 
     /// What a call calls, found as `for_callees` would, and without effect on what is evaluated next.
@@ -109,8 +116,12 @@ impl<'a> Evaluator<'a> {
     /// Runs `work` with a loop's element held at one value, so that what is read from it stays together.
     pub fn pinned<T>(&mut self, pin: (File<'a>, ExprId, Value<'a>), work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = (std::mem::take(&mut self.names), std::mem::replace(&mut self.decides_tests, true));
+        // A plain row is free, so that the last row of a long table is read as well as the first.
+        const ROW_STEPS: u32 = 500;
+        let steps = self.steps_left;
         self.pins.push(pin);
         let result = work(self);
+        self.steps_left = steps.min(self.steps_left + ROW_STEPS);
         self.pins.pop();
         (self.names, self.decides_tests) = outer;
         result
@@ -140,6 +151,21 @@ impl<'a> Evaluator<'a> {
         self.depth -= 1;
         self.spend(value.items().len().saturating_sub(1));
         value
+    }
+
+    /// Runs `work` with a part of the steps. Code can be as involved as it likes: what is not reached by then is unknown.
+    fn within_budget(&mut self, work: impl FnOnce(&mut Self) -> Value<'a>) -> Value<'a> {
+        let outer = self.gives_up_at;
+        let budget = if self.is_for_lint() { DETOUR_STEPS / 10 } else { DETOUR_STEPS };
+        let floor = if self.seeks_callee { 1 } else { limits::EVALUATION_STEPS - self.detours * budget };
+        self.gives_up_at = self.steps_left.saturating_sub(budget).max(outer).max(floor);
+        let value = work(self);
+        self.gives_up_at = outer;
+        value
+    }
+
+    pub fn is_for_lint(&self) -> bool {
+        self.graph.forms == FormSet::Loads
     }
 
     fn spend(&mut self, steps: usize) {
@@ -179,7 +205,7 @@ impl<'a> Evaluator<'a> {
                 None => return self.eval(file, right, env).or(Item::Bool(false).into()),
             },
             ExprKind::Choice { test, yes, no } => {
-                return match self.decide(file, test, env) {
+                return match self.flag(file, test).or_else(|| self.decide(file, test, env)) {
                     Some(truth) => self.eval(file, if truth { yes } else { no }, env),
                     None => self.eval(file, yes, env).or(self.eval(file, no, env)),
                 };
@@ -260,13 +286,25 @@ impl<'a> Evaluator<'a> {
         item.into()
     }
 
+    /// Where a test is a name, it has one answer wherever it is asked: the one that is held now, if one is.
+    fn flag(&mut self, file: File<'a>, test: ExprId) -> Option<bool> {
+        let ExprKind::Binding(name) = *file.module.kind(test) else { return None };
+        let [flag] = file.module[name].values[..] else { return None };
+        if let Some((.., value)) = self.pins.iter().find(|pin| (pin.0, pin.1) == (file, flag)) {
+            return value.truth();
+        }
+        if !self.is_for_lint() && !self.trace.flags.contains(&(file, flag)) {
+            self.trace.flags.push((file, flag));
+        }
+        None
+    }
+
     fn element(&mut self, file: File<'a>, element: ExprId, list: ExprId, env: &Env<'a>) -> Value<'a> {
-        let (elements, trace) = self.traced(|eval| eval.eval(file, list, env).elements().or_unknown());
-        self.trace.absorb(&trace);
         if let Some((.., value)) = self.pins.iter().find(|pin| (pin.0, pin.1) == (file, element)) {
             self.trace.is_particular = true;
             return value.clone();
         }
+        let elements = self.eval(file, list, env).elements().or_unknown();
         self.trace.absorb(&Trace { elements: vec![(file, element, elements.clone())], ..Trace::default() });
         elements
     }
@@ -311,7 +349,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn property(&mut self, file: File<'a>, value: ExprId, env: &Env<'a>) -> Value<'a> {
-        self.remembered(file, Slot::Property(value), env, |eval| eval.eval(file, value, env))
+        self.remembered(file, Slot::Property(value), env, |eval| eval.within_budget(|eval| eval.eval(file, value, env)))
     }
 
     fn binding(&mut self, file: File<'a>, id: BindingId, env: &Env<'a>) -> Value<'a> {

@@ -96,7 +96,7 @@ struct Scanned {
 }
 
 /// The most passes over importers. Each follows a wrapper through one more file.
-const MAX_PASSES: usize = 32;
+const MAX_PASSES: usize = 200;
 
 /// A hash of the name by which a relative specifier can mean this path.
 fn name_hash(file: &str) -> u32 {
@@ -113,13 +113,20 @@ impl Graph {
         let mut scanned: Vec<Scanned> =
             (0..files.len()).into_par_iter().with_max_len(16).filter_map(|at| self.first_pass(at)).collect();
         let mut offers = Offers::default();
-        for _ in 0..MAX_PASSES {
+        for pass in 0..=MAX_PASSES {
             let changed = self.publish(&scanned, &mut offers);
             if changed.is_empty() {
                 break;
             }
             let importers =
                 scanned.par_iter_mut().filter(|file| file.imports.iter().any(|name| changed.contains(name)));
+            if pass == MAX_PASSES {
+                let reason = format!("it imports a loader through more than {MAX_PASSES} files");
+                importers.for_each(|file| {
+                    file.examined = Some(Examined::unreadable(&files[file.position], "".into(), reason.clone()).into())
+                });
+                break;
+            }
             importers.for_each(|file| {
                 let again = self.read_source(&files[file.position]).and_then(Result::ok);
                 let again = again.and_then(|(text, dialect)| {

@@ -236,7 +236,17 @@ impl Edges<'_> {
             package_of_path(&absolute).filter(|(name, _)| self.graph.project.packages.linked(name).is_none())
         {
             // `node node_modules/vitest/vitest.mjs` is `vitest`.
-            let program = if package == ".bin" { subpath.to_owned() } else { programs::bin_of_package(package) };
+            let program = if package == ".bin" {
+                subpath.to_owned()
+            } else {
+                programs::bin_of_package(
+                    self.graph
+                        .project
+                        .packages
+                        .alias_of(self.graph.project.index.relative(&process.cwd), package)
+                        .unwrap_or(package),
+                )
+            };
             return self.command(&[&[program], &process.args[..]].concat(), process, None);
         }
         let targets = match self.existing(&absolute) {

@@ -38,6 +38,8 @@ enum Node {
         name: String,
         with_dependencies: bool,
     },
+    /// An entry of a package's `wireit` section that is no script.
+    Wired(usize, String),
     ShellFile(String),
     /// A file's top level, and that of each file that it imports.
     Module(FileId),
@@ -56,7 +58,15 @@ enum Node {
 
 impl Node {
     fn depends_on_process(&self) -> bool {
-        matches!(self, Self::Script(..) | Self::Detected(..) | Self::Task { .. } | Self::ShellFile(_) | Self::Call(..))
+        matches!(
+            self,
+            Self::Script(..)
+                | Self::Detected(..)
+                | Self::Task { .. }
+                | Self::Wired(..)
+                | Self::ShellFile(_)
+                | Self::Call(..)
+        )
     }
 }
 
@@ -161,6 +171,7 @@ impl Graph {
                 Node::Task { is_nx, ref dir, ref name, with_dependencies } => {
                     edges.task(is_nx, dir, name, with_dependencies, process)
                 }
+                Node::Wired(package, ref name) => edges.wired(package, name, process),
                 Node::ShellFile(ref file) => edges.shell_file(file, process),
                 Node::Module(file) => edges.module(file),
                 Node::Export { file, ref path, is_called } => edges.export(file, path, is_called),

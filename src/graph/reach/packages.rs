@@ -65,13 +65,26 @@ impl<'g> Edges<'g> {
         }
     }
 
+    pub(super) fn wired(&mut self, at: usize, name: &str, process: &Process) {
+        self.file = self.package(at).file();
+        let command = self.wireit(at, &self.package(at).json["wireit"][name], process);
+        self.shell_text(command, process);
+    }
+
     /// Adds a wireit script's dependencies, and gives its command.
     fn wireit(&mut self, at: usize, wired: &'g serde_json::Value, process: &Process) -> &'g str {
         let dependencies = wired["dependencies"].as_array().into_iter().flatten();
         for name in dependencies.filter_map(|dependency| dependency.as_str().or(dependency["script"].as_str())) {
             let (dir, name) = name.split_once(':').filter(|_| name.starts_with('.')).unwrap_or(("", name));
             let owner = self.graph.project.packages.at(&path::join(&self.package(at).dir, dir));
-            if !owner.is_some_and(|owner| self.run_script(owner, name, &process.with_args(&[]))) {
+            let process = process.with_args(&[]);
+            // A dependency need not be among the scripts.
+            if let Some(owner) = owner.filter(|&owner| {
+                self.package(owner).json["wireit"][name].is_object() && self.package(owner).script_index(name).is_none()
+            }) {
+                let process = process.in_dir(&self.graph.project.index.absolute(&self.package(owner).dir));
+                self.add(Node::Wired(owner, name.to_owned()), Some(&process), Some(format!("needs `{name}` first")));
+            } else if !owner.is_some_and(|owner| self.run_script(owner, name, &process)) {
                 self.unknown(format!("depends on `{name}`, which is no script"));
             }
         }

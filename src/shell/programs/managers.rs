@@ -64,7 +64,7 @@ const INSTALL: &str = "preinstall install postinstall prepare";
 const INERT: &str = "add remove rm uninstall un update up upgrade outdated audit ls list ll why explain view info show link unlink \
     config c get set cache store bin root prefix dedupe prune init login logout whoami owner dist-tag tag deprecate unpublish \
     pkg version rebuild fund doctor ping licenses patch patch-commit import fetch env setup help search access token pm \
-    constraints plugin npm global approve-builds deploy query";
+    constraints plugin npm global approve-builds stage deploy query";
 
 /// What a subcommand that is built into the manager runs. None for any other word.
 fn builtin(subcommand: &str, has_operands: bool) -> Option<Work> {
@@ -238,7 +238,7 @@ fn yarn_in(words: &[String], selection: Selection) -> Vec<Action> {
         ("exec" | "dlx", Some((name, rest))) => (program(name), rest),
         // Yarn has no `deploy`, `setup` or `ci` of its own, so a script of such a name comes first.
         (name, operand) => {
-            match builtin(name, operand.is_some()).filter(|_| !is_among(name, "deploy setup fetch ci i t c")) {
+            match builtin(name, operand.is_some()).filter(|_| !is_among(name, "deploy stage setup fetch ci i t c")) {
                 Some(work) => (work, without_dashes(rest)),
                 None => (by_name(subcommand), without_dashes(rest)),
             }

@@ -17,7 +17,8 @@ const ALWAYS: Does = StartsBrowser { unless: "" };
 pub static PROGRAMS: &[Program] = &[
     // Runtimes and shells
     row("node nodejs tsx ts-node ts-node-esm ts-node-script ts-node-transpile-only esno esmo esr jiti vite-node babel-node \
-         swc-node sucrase-node oxnode tsm tsimp zx node-dev ts-node-dev tsnd",
+         swc-node sucrase-node oxnode tsm tsimp zx edge-runtime \
+         node-dev ts-node-dev tsnd",
         Parses("runs a file or inline code, with its preloads; `--test` runs test files, `--run` a script", runtimes::node)),
     row("deno", Parses("runs a file, a task or test files", runtimes::deno)),
     row("sh bash zsh dash ksh ash", Parses("runs a shell file, or the text after `-c`", runtimes::shell)),
@@ -77,9 +78,11 @@ pub static PROGRAMS: &[Program] = &[
     row("backstop", StartsBrowser { unless: "init approve openReport" }),
     row("web-test-runner wtr test-storybook lighthouse unlighthouse unlighthouse-ci nightwatch testcafe protractor codeceptjs \
          testem pa11y pa11y-ci axe mmdc decktape react-snap loki storycap playwright-test playwright-cli playwright-mcp pw-test \
-         mocha-headless-chrome mochify zuul airtap taiko chromedriver geckodriver msedgedriver safaridriver phantomjs", ALWAYS),
+         mocha-headless-chrome mochify zuul airtap taiko tach tachometer \
+         chromedriver geckodriver msedgedriver safaridriver phantomjs", ALWAYS),
     row("chrome chromium chromium-browser google-chrome google-chrome-stable google-chrome-beta chrome-headless-shell \
          headless_shell firefox firefox-esr msedge microsoft-edge brave-browser", ALWAYS),
+    row("web-ext wxt", StartsBrowser { unless: "build zip lint sign prepare clean submit" }),
     row("puppeteer", ReadsWith("browsers install")),
     row("ng", Parses("`test` and `e2e` **start a browser**", launchers::angular)),
     row("open open-cli opener xdg-open start", Parses("unknown: it may hand a page to the desktop's browser", launchers::desktop)),
@@ -113,12 +116,16 @@ pub static PROGRAMS: &[Program] = &[
     row("gulp", RunsConfig("gulpfile Gulpfile")),
     row("drizzle-kit", RunsConfig("drizzle.config")),
     row("graphql-codegen", RunsConfig("codegen")),
+    row("wds web-dev-server", RunsConfig("web-dev-server.config")),
+    row("cem custom-elements-manifest", RunsConfig("custom-elements-manifest.config")),
     row("knip", RunsConfig("knip.config knip")),
 
     // Programs that are known only in part
     row("docker podman docker-compose",
         ReadsWith("build buildx pull push tag login logout stop kill rm rmi down ps images image logs inspect info version \
                    volume network cp save load config port")),
+    row("prisma", ReadsWith("generate format validate version")),
+    row("serverless sls", ReadsWith("deploy package remove info")),
     row("cargo", ReadsWith("build check clippy fmt doc clean metadata install")),
     row("go", ReadsWith("build fmt vet mod version install")),
 
@@ -138,11 +145,12 @@ pub static PROGRAMS: &[Program] = &[
          dts-buddy dts-bundle-generator flow typedoc jsdoc documentation type-coverage gen-esm-wrapper", Reads),
     row("esbuild swc sucrase terser uglifyjs ncc microbundle pkgroll bunchee preconstruct parcel browserify mkdist sass \
          node-sass lessc lightningcss cleancss csso html-minifier-terser node-gyp napi jison peggy json2ts \
-         openapi-typescript prisma source-map-explorer bundlesize bundlewatch", Reads),
+         openapi-typescript typescript-json-schema pwa-assets-generator source-map-explorer bundlesize bundlewatch", Reads),
     row("biome rome oxlint oxfmt dprint standard ts-standard xo tslint jshint htmlhint html-validate markdownlint \
          markdownlint-cli2 remark textlint alex vale cspell typos secretlint ls-lint editorconfig-checker pretty-quick \
          sort-package-json syncpack sherif manypkg depcheck madge depcruise dependency-cruiser jscpd license-checker \
-         lockfile-lint npm-check-updates ncu taze doctoc all-contributors ajv", Reads),
+         lockfile-lint lit-analyzer ts-prune ignore-sync workspaces-to-typescript-project-references \
+         npm-check-updates ncu taze doctoc all-contributors ajv", Reads),
     row("changeset semantic-release standard-version release-it bumpp changelogen changelogithub conventional-changelog \
          auto-changelog np pkg-pr-new jsr clean-publish cz git-cz commitizen codecov coveralls gh-pages vsce ovsx sentry-cli \
          serve http-server sirv live-server wrangler vercel netlify firebase surge", Reads),

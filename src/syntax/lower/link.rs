@@ -37,7 +37,19 @@ impl Lowering<'_> {
             let module = &mut self.module;
             match *module.kind(expr) {
                 ExprKind::Form(_, inner) => {
-                    if let ExprKind::Binding(binding) = *module.kind(inner) {
+                    // UMD and AMD hand the real loader to a `function (require, exports)`.
+                    let is_handed_in = |Binding { values, .. }: &Binding| {
+                        let [value] = values[..] else { return false };
+                        let ExprKind::Parameter(function, 0) = *module.kind(value) else { return false };
+                        let head = self
+                            .source
+                            .get(module[value].span.end as usize..module[function].span.end as usize)
+                            .unwrap_or_default();
+                        head.trim_start().strip_prefix(',').is_some_and(|next| next.trim_start().starts_with("exports"))
+                    };
+                    if let ExprKind::Binding(binding) = *module.kind(inner)
+                        && !is_handed_in(&module[binding])
+                    {
                         module[expr].kind = ExprKind::Binding(binding);
                     }
                 }

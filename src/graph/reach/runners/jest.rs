@@ -14,8 +14,8 @@ const VALUED: &str = "-c --config --rootDir --roots --projects --selectProjects 
     --reporters --outputFile --coverageDirectory --coverageProvider --collectCoverageFrom --shard --testTimeout --changedSince \
     --globalSetup --setupFiles --setupFilesAfterEnv";
 const TEST_MATCH: [&str; 2] = ["**/__tests__/**/*.?([mc])[jt]s?(x)", "**/?(*.)+(spec|test).?([mc])[jt]s?(x)"];
-const MODULE_SETTINGS: [&str; 7] =
-    ["globalSetup", "globalTeardown", "setupFiles", "setupFilesAfterEnv", "preset", "testEnvironment", "runner"];
+const MODULE_SETTINGS: [&str; 6] =
+    ["globalSetup", "globalTeardown", "setupFiles", "setupFilesAfterEnv", "testEnvironment", "runner"];
 
 /// None for a pattern that the engine cannot read.
 fn regex(source: &str) -> Option<Regex> {
@@ -128,6 +128,35 @@ impl Edges<'_> {
         places.into_iter().map(str::to_owned).collect()
     }
 
+    /// A config on top of its preset, which is a file, or `jest-preset` in a folder or a package.
+    fn with_preset<'a>(
+        &mut self,
+        eval: &mut Evaluator<'a>,
+        config: &Value<'a>,
+        root: &str,
+        process: &Process,
+    ) -> Value<'a> {
+        let mut configs = Vec::new();
+        for preset in strings(eval.member(config, "preset")) {
+            let (preset, packages) = (self.with_root(&preset, root), &self.graph.project.packages);
+            let linked = packages.linked(&preset).map(|at| packages.all[at].dir.clone());
+            let place =
+                linked.unwrap_or_else(|| self.graph.project.index.relative(&path::resolve(root, &preset)).to_owned());
+            let file = self.graph.find_data_config(&place, "jest-preset").or(self
+                .graph
+                .project
+                .index
+                .is_file(&place)
+                .then_some(place));
+            match file.filter(|file| self.run_config(file, process)) {
+                Some(file) => configs.push(eval.config(&file)),
+                None => self.set_up_files(&[preset], root, process),
+            }
+        }
+        configs.push(config.clone());
+        Item::Merged(configs.into()).into()
+    }
+
     fn jest_project<'a>(
         &mut self,
         eval: &mut Evaluator<'a>,
@@ -136,6 +165,7 @@ impl Edges<'_> {
         args: &Args<'_>,
         process: &Process,
     ) {
+        let config = &self.with_preset(eval, config, root, process);
         let name = eval.member(config, "displayName").defined();
         let chosen = args.values("--selectProjects");
         // Further names after the flag read as operands.

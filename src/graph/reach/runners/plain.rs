@@ -4,7 +4,7 @@ use super::{exact_strings, or_defaults, strings};
 use crate::graph::eval::{Evaluator, Item, Value};
 use crate::graph::reach::Edges;
 use crate::model::{path, pattern};
-use crate::project::glob;
+use crate::project::{Kind, glob};
 use crate::shell::programs::NODE_VALUED;
 use crate::shell::{Args, Process};
 
@@ -34,12 +34,7 @@ impl Edges<'_> {
             };
             let place = self.located(process, operand);
             let mut files = if place.starts_with(pattern::ANY) { Vec::new() } else { find(&place) };
-            let is_there = self
-                .graph
-                .project
-                .index
-                .kind(glob::base(&place))
-                .is_some_and(|kind| kind != crate::project::Kind::Unwalked);
+            let is_there = matches!(self.graph.project.index.kind(glob::base(&place)), Some(Kind::File | Kind::Dir));
             if files.is_empty() {
                 let sources = self.graph.project.source_patterns(&place);
                 files = sources.iter().flat_map(|stem| [find(stem), find(&format!("{stem}.*"))].concat()).collect();
@@ -151,10 +146,14 @@ impl Edges<'_> {
             Args::parse(words, "-r --require --import -R --reporter -t --timeout -j --jobs -i --ignore --config");
         let here = self.located(process, ".");
         self.set_up_files(&owned(args.values("-r --require --import")), &here, process);
-        let names_files = |word: &&str| {
-            word.contains(['/', '*']) || self.graph.project.index.kind(&self.located(process, word)).is_some()
+        // uvu takes a regex for the names after the folder.
+        let is_path = |word: &str| {
+            word.contains('/') && !word.contains(['$', '\\'])
+                || self.graph.project.index.kind(&self.located(process, word)).is_some()
         };
-        let operands: Vec<&str> = args.operands.iter().copied().filter(names_files).collect();
+        let operands =
+            args.operands.iter().enumerate().filter(|&(at, word)| at == 0 && !word.contains('$') || is_path(word));
+        let operands: Vec<&str> = operands.map(|(_, word)| *word).collect();
         if operands.is_empty() {
             let files =
                 self.select(&here, &or_defaults(vec!["spec/**".into(), pattern::ANY_TEXT.into()], &AVA_TESTS), &[]);
