@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Graph;
 use super::effects::Action;
 use super::eval::{Env, Evaluator, File, Item, LoaderKind, Value};
 use super::sources::{FileId, Parsed};
 use super::targets::Target;
+use super::{Graph, Purpose};
 use crate::model::{Span, path, pattern};
 use crate::project::LoadMode;
 use crate::shell::Process;
@@ -144,6 +144,11 @@ impl Graph {
 
     /// None where the file cannot be read.
     pub fn guard_interface(&self, guard: &str) -> Option<GuardInterface> {
+        // The lint's graph passes over files that name no guarded package, and a guard's helpers are such files.
+        Self::new(self.project.clone(), Purpose::Classify, true).read_interface(guard)
+    }
+
+    fn read_interface(&self, guard: &str) -> Option<GuardInterface> {
         let id = self.file_id(guard);
         let module = &self.parsed(id).ok()?.module;
         let mut eval = Evaluator::new(self, None);
