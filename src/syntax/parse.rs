@@ -17,6 +17,7 @@ use super::{Module, Wanted, blocks, recover, scan};
 use crate::model::{Span, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::enum_variant_names, reason = "each names the limit that was passed")]
 pub enum ParseError {
     TooLarge,
     TooDense,

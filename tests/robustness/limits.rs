@@ -91,6 +91,16 @@ fn a_chain_of_20_000_imports_is_followed_to_its_end() {
 }
 
 #[test]
+fn a_wrapper_is_followed_through_40_files() {
+    let repo = repo_with("import { load } from './0.mjs'\nload('playwright')");
+    for n in 0..40 {
+        repo.write(&format!("{n}.mjs"), format!("export * from './{}.mjs'\n", n + 1));
+    }
+    repo.write("40.mjs", "export const load = (name) => import(name)");
+    assert!(check(&repo, 1).contains(&"bypass a.mjs:2:1".to_owned()));
+}
+
+#[test]
 fn constants_that_double_60_times_are_unreadable() {
     assert_past_a_limit(&(chain("'ab'", "$ + $", 60) + "import(a60)"), "to work out");
 }

@@ -93,7 +93,9 @@ fn calls_in(module: &Module, function: FunctionId) -> impl Iterator<Item = CallI
 
 /// The focus of each file, and those of its exports that hold a loader, as the last pass left them.
 #[derive(Default)]
-pub struct Focuses(Mutex<FxHashMap<FileId, (Arc<Focus>, BTreeSet<Name>)>>);
+pub struct Focuses(Mutex<FxHashMap<FileId, FocusAndExports>>);
+
+type FocusAndExports = (Arc<Focus>, BTreeSet<Name>);
 
 impl Focuses {
     pub fn set(&self, id: FileId, focus: &Focus, exports: &BTreeSet<Name>) {
