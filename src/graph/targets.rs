@@ -28,6 +28,15 @@ pub enum Target {
 /// A pattern without a known folder that fits more files than this says too little about which is meant.
 const MAX_LOOSE_MATCHES: usize = 8;
 
+/// A grammar, a shader or the like, which a bundler's plugin turns into data. Other languages that can import are not.
+fn is_asset(file: &str) -> bool {
+    Dialect::of_path(file).is_none()
+        && !matches!(
+            path::extension(file),
+            "" | "es6" | "gs" | "mdx" | "coffee" | "civet" | "marko" | "gjs" | "gts" | "res"
+        )
+}
+
 impl Graph {
     pub(super) fn resolve(&self, from: &str, specifier: &str, mode: LoadMode) -> Resolved {
         if path::is_relative(specifier) {
@@ -61,6 +70,7 @@ impl Graph {
             _ if self.guarded.is_guarded(name) || self.guarded.is_test_package(specifier) => {
                 self.package_target(name, subpath)
             }
+            Resolved::File(file) if is_asset(&file) => Target::Harmless(String::new()),
             Resolved::File(file) => Target::File(self.file_id(&file)),
             Resolved::Package { name, subpath } => self.package_target(&name, &subpath),
             Resolved::Builtin(name) => Target::Harmless(name),

@@ -17,7 +17,9 @@ impl<'a> Evaluator<'a> {
 
     /// `object[key]`. A key with a wildcard takes every member that fits it.
     pub fn member(&mut self, object: &Value<'a>, key: &str) -> Value<'a> {
-        object.items().iter().map(|item| self.step(|eval| eval.item_member(item, key))).collect()
+        self.within_budget(|eval| {
+            object.items().iter().map(|item| eval.step(|eval| eval.item_member(item, key))).collect()
+        })
     }
 
     fn item_member(&mut self, item: &Item<'a>, key: &str) -> Value<'a> {
@@ -205,7 +207,11 @@ impl<'a> Evaluator<'a> {
     /// An object's keys, each with its value.
     pub fn pairs(&mut self, object: &Value<'a>) -> Vec<(Value<'a>, Value<'a>)> {
         let mut keys: Vec<Rc<str>> = Vec::new();
-        self.collect_keys(object, &mut keys);
+        self.within_budget(|eval| {
+            eval.collect_keys(object, &mut keys);
+            keys.extend((eval.steps_left <= eval.gives_up_at).then(|| ANY_TEXT.into()));
+            Value::default()
+        });
         keys.into_iter().map(|key| (Item::Text(key.clone()).into(), self.member(object, &key))).collect()
     }
 

@@ -28,7 +28,7 @@ pub use value::{Item, Loader, LoaderKind, Part, Value};
 /// The deepest chain of expressions that is followed. The thread's stack is sized for it.
 const MAX_DEPTH: usize = 2 * limits::NESTING;
 
-/// The steps that the result of one call, or the value of one property, may take. The lint, which has no tables of
+/// The steps that the result of one call, or the value of one member, may take. The lint, which has no tables of
 /// scripts to work through, gets a tenth.
 const DETOUR_STEPS: u32 = 10_000;
 
@@ -58,7 +58,7 @@ pub struct Evaluator<'a> {
     steps_left: u32,
     /// Inside a function call: the steps left at which its result is given up on. That is no limit being hit.
     gives_up_at: u32,
-    /// How many such budgets all calls and properties together may use.
+    /// How many such budgets all calls and members together may use.
     detours: u32,
     depth: usize,
     frames: u32,
@@ -349,7 +349,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn property(&mut self, file: File<'a>, value: ExprId, env: &Env<'a>) -> Value<'a> {
-        self.remembered(file, Slot::Property(value), env, |eval| eval.within_budget(|eval| eval.eval(file, value, env)))
+        self.remembered(file, Slot::Property(value), env, |eval| eval.eval(file, value, env))
     }
 
     fn binding(&mut self, file: File<'a>, id: BindingId, env: &Env<'a>) -> Value<'a> {

@@ -84,6 +84,25 @@ pub fn windows_shell(words: &[String]) -> Vec<Action> {
     vec![line_of(&words[switches..].join(" "))]
 }
 
+pub fn powershell(words: &[String]) -> Vec<Action> {
+    let text = words
+        .iter()
+        .skip_while(|word| !word.eq_ignore_ascii_case("-Command"))
+        .skip(1)
+        .cloned()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let is_query = |stage: &str| {
+        stage
+            .trim_start()
+            .split_once('-')
+            .is_some_and(|(verb, _)| is_among(verb, "Get Select Sort Format ConvertTo Measure"))
+    };
+    let only_reads =
+        !text.contains(['(', '&', '{', crate::model::pattern::ANY]) && text.split(['|', ';', '\n']).all(is_query);
+    if only_reads { Vec::new() } else { vec![Action::Opaque("runs code that guardlint cannot read")] }
+}
+
 pub fn nodemon(words: &[String]) -> Vec<Action> {
     let args = Args::parse(
         words,

@@ -144,7 +144,9 @@ impl Walker<'_, '_, '_> {
     pub(super) fn member(&mut self, object: ExprId, key: Node<'_>, node: Node<'_>) -> ExprId {
         let named = self.key(key);
         let member = self.add(ExprKind::Member(object, named), node);
-        self.marked(member, key)
+        // In `import { require }` it is only a name.
+        let is_name = key.kind() == "identifier" && self.part.marks.get(&key.id()) == Some(&Form::Require);
+        if is_name { member } else { self.marked(member, key) }
     }
 
     pub(super) fn key(&mut self, node: Node<'_>) -> Key {

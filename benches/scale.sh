@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# How `check` and `list` grow from 10,000 files and 200 scripts to 100,000 files and 2,000 scripts.
+# Usage: benches/scale.sh [GUARDLINT]. It needs GNU time.
+set -euo pipefail
+guardlint=$(realpath "${1:-$(dirname "$0")/../target/release/guardlint}")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# Each script runs a chain of 50 files that ends in a shared harness. Every tenth uses its browser helper.
+generate() {
+  node - "$@" <<'JS'
+const fs = require('node:fs');
+const [root, count] = process.argv.slice(2);
+const scripts = {};
+for (let gate = 0; gate < count; gate++) {
+  fs.mkdirSync(`${root}/${gate}`, { recursive: true });
+  scripts[`check:${gate}`] = `node ${gate}/0.mjs`;
+  for (let link = 0; link < 50; link++) {
+    const [name, from] = link < 49 ? ['step', `./${link + 1}.mjs`] : [gate % 10 ? 'count' : 'open', '../harness.mjs'];
+    const body = `import { ${name} as next } from '${from}'\nexport const step = (text) => next(text.trim())\n`;
+    fs.writeFileSync(`${root}/${gate}/${link}.mjs`, link ? body : `${body}step('start')\n`);
+  }
+}
+fs.writeFileSync(`${root}/harness.mjs`, "export const count = () => 1\nexport const open = () => import('playwright')\n");
+fs.writeFileSync(`${root}/package.json`, JSON.stringify({ scripts }, null, 1));
+JS
+}
+
+for scripts in 200 2000; do
+  generate "$work/$scripts" "$scripts"
+  for command in check list; do
+    env time --quiet -o "$work/time" -f '%e s, %M KB' "$guardlint" "$command" --root "$work/$scripts" >/dev/null 2>&1 || (($? == 1))
+    echo "$((scripts * 50)) files, $scripts scripts: $command $(<"$work/time")"
+  done
+done
