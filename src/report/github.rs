@@ -7,8 +7,9 @@ use crate::model::{CheckReport, Diagnostic, Range, path};
 /// A workflow command. Nothing in its values can end it, or start another.
 pub fn annotation(level: &str, properties: &[(&str, &str)], message: &str) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    // GitHub has no encoding for other control characters, so they are spelled out.
     let property =
-        |(key, value): &(&str, &str)| format!("{key}={}", data(value).replace(':', "%3A").replace(',', "%2C"));
+        |(key, value): &(&str, &str)| format!("{key}={}", escape(&data(value)).replace(':', "%3A").replace(',', "%2C"));
     format!("::{level} {}::{}\n", properties.iter().map(property).collect::<Vec<_>>().join(","), data(message))
 }
 

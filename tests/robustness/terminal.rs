@@ -27,6 +27,7 @@ fn control_characters_in_names_and_source_are_escaped() {
     repo.write(&format!("b{CONTROLS}\n::forged/package.json"), "{");
 
     assert_harmless(&repo.guardlint(&["check", "--verbose"]).exits(1));
+    assert_harmless(&repo.guardlint(&["check", "--verbose", "--format", "github"]).exits(1));
     for args in [&["list"][..], &["list", "--all"], &["why", &id], &["why", &file], &["why", "odd"]] {
         assert_harmless(&repo.guardlint(args).exits(0));
     }

@@ -2,6 +2,7 @@
 
 use super::{counts, plain_output, remarks};
 use crate::model::Outcome;
+use crate::report::github::annotation;
 use crate::report::output::{escape, escape_lines};
 use crate::runner::{GateResult, Run};
 
@@ -9,31 +10,31 @@ use crate::runner::{GateResult, Run};
 const OUTPUT_END: usize = 3000;
 
 pub fn render(run: &Run) -> String {
-    let verdict = annotation("notice", "guardlint run", &format!("{}: {}", run.verdict, counts(run)));
+    let verdict = annotation("notice", &[("title", "guardlint run")], &format!("{}: {}", run.verdict, counts(run)));
     run.gates.iter().flat_map(annotations).chain([verdict]).collect()
 }
 
 fn annotations(gate: &GateResult) -> impl Iterator<Item = String> {
     let (id, remarks) = (escape(&gate.id), escape(&remarks(gate)).into_owned());
+    let title = [("title", &*id)];
     let result = match gate.outcome {
         Outcome::Pass => None,
         Outcome::Fail => {
             let output = plain_output(gate);
             let end = &output[output.char_indices().nth_back(OUTPUT_END).map_or(0, |(at, _)| at)..];
-            Some(annotation("error", &id, format!("{id} failed: {remarks}\n{end}").trim_end()))
+            Some(annotation("error", &title, format!("{id} failed: {remarks}\n{end}").trim_end()))
         }
-        Outcome::NotMeasured => Some(annotation("warning", &id, &format!("{id} was NOT MEASURED: {remarks}"))),
+        Outcome::NotMeasured => Some(annotation("warning", &title, &format!("{id} was NOT MEASURED: {remarks}"))),
     };
     let correction = gate.correction.as_ref().map(|correction| {
         let config = escape_lines(&correction.config);
-        annotation("notice", &id, &format!("{id} reached for a browser. Set these keys in guardlint.toml:\n{config}"))
+        annotation(
+            "notice",
+            &title,
+            &format!("{id} reached for a browser. Set these keys in guardlint.toml:\n{config}"),
+        )
     });
     result.into_iter().chain(correction)
-}
-
-fn annotation(level: &str, title: &str, message: &str) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    format!("::{level} title={}::{}\n", data(title).replace(':', "%3A").replace(',', "%2C"), data(message))
 }
 
 /// For the log beside the annotations: the older form of a command is obeyed anywhere in a line.
