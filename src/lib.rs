@@ -22,7 +22,7 @@ mod syntax;
 
 pub use cli::{browser_slot_main, guardlint_main};
 
-/// What the targets under tests/fuzz drive.
+/// What the targets under tests/.fuzz drive.
 #[cfg(fuzzing)]
 pub mod internals {
     pub use crate::config::{Config, decode};
