@@ -20,6 +20,8 @@ const MAX_WRAPPERS: usize = 4;
 const MAX_WRAPPER_STEPS: u32 = 600;
 /// The same for the lint, whose wrappers only pass a name on.
 const MAX_LINT_WRAPPER_STEPS: u32 = 120;
+/// What it takes to read a parameter, one of its members or its default.
+const STEPS_TO_HAND_ON: usize = 6;
 /// The most loops around a call whose elements are taken one by one.
 const MAX_SPLIT_LOOPS: usize = 3;
 
@@ -41,14 +43,16 @@ impl Action {
         matches!(self, Self::Spawn(spawn) if spawn.commands.iter().all(reads))
     }
 
-    /// Whether a caller's arguments could make it the load of a package. Through further wrappers only a bare name is
-    /// followed, since nearly any function of a build tool ends in some load of some path.
-    fn may_name_package(&self, is_passed_on: bool) -> bool {
+    /// Whether a caller's arguments could make it the load of a package. Through `wrappers` wrappers only a name that is
+    /// handed on as it is counts, since nearly any function of a build tool ends in some load of some path.
+    fn may_name_package(&self, wrappers: usize, steps: u32) -> bool {
         let is_open = |specifier: &String| {
             let stem = path::without_extension(path::file_name(specifier));
-            let is_any_file = !is_passed_on && (!pattern::is_exact(stem) || stem == "index");
-            !pattern::is_exact(specifier)
-                && (specifier == pattern::ANY_TEXT || specifier.contains("node_modules") || is_any_file)
+            let is_name = match wrappers {
+                0 => !pattern::is_exact(stem) || stem == "index",
+                _ => specifier == pattern::ANY_TEXT && steps as usize <= STEPS_TO_HAND_ON * (wrappers + 1),
+            };
+            !pattern::is_exact(specifier) && (is_name || specifier.contains("node_modules"))
         };
         matches!(self, Self::Load { specifiers, .. } if specifiers.iter().any(is_open))
     }
@@ -85,10 +89,13 @@ pub struct Callees {
     functions: Vec<(Option<FileId>, FunctionId)>,
 }
 
+type CallList = Arc<[CallId]>;
+
 /// What is known of one file's calls. No entry depends on the order in which they were asked for.
 pub struct Calls {
     callees: Vec<OnceLock<Callees>>,
-    wrapped: Mutex<FxHashMap<(FunctionId, usize), Arc<[CallId]>>>,
+    /// By function, and by how many further wrappers may lie between it and the site.
+    wrapped: Mutex<FxHashMap<(FunctionId, usize), CallList>>,
 }
 
 impl Calls {
@@ -139,8 +146,7 @@ impl Graph {
         let mut effects = Vec::new();
         if self.may_have_effects(file, call, wrappers) {
             let mut way = vec![(file, call, Env::default())];
-            let mut eval = Evaluator::new(self, process);
-            self.follow(&mut eval, &mut way, wrappers, &mut effects);
+            self.follow(&mut Evaluator::new(self, process), &mut way, wrappers, &mut effects);
         }
         effects
     }
@@ -155,11 +161,11 @@ impl Graph {
     }
 
     /// The calls in a function whose effects its callers take over.
-    pub(super) fn wrapped<'a>(&'a self, file: File<'a>, function: FunctionId) -> Arc<[CallId]> {
+    pub(super) fn wrapped<'a>(&'a self, file: File<'a>, function: FunctionId) -> CallList {
         self.wrapped_within(file, function, MAX_WRAPPERS - 1)
     }
 
-    fn wrapped_within<'a>(&'a self, file: File<'a>, function: FunctionId, wrappers: usize) -> Arc<[CallId]> {
+    fn wrapped_within<'a>(&'a self, file: File<'a>, function: FunctionId, wrappers: usize) -> CallList {
         if let Some(calls) = lock(&file.calls.wrapped).get(&(function, wrappers)) {
             return calls.clone();
         }
@@ -172,7 +178,7 @@ impl Graph {
         let calls = module[function].all_calls.clone().map(CallId).filter(|&call| {
             self.may_matter(file, call) && self.effects_within(file, call, None, wrappers).iter().any(belongs)
         });
-        let calls: Arc<[CallId]> = calls.collect();
+        let calls: CallList = calls.collect();
         lock(&file.calls.wrapped).insert((function, wrappers), calls.clone());
         calls
     }
@@ -228,11 +234,11 @@ fn split<'a>(
     loops: usize,
     effects: &mut Vec<Effect<'a>>,
 ) {
-    let steps_before = eval.steps_left();
-    let (action, mut trace) = eval.traced(|eval| action(eval, way, site, args));
-    let steps = steps_before - eval.steps_left();
+    // The further a call is from its site, the less likely it is that its arguments say anything about that site.
+    let allowed = [None, Some(8000), Some(1500)].get(way.len() - 1).copied().unwrap_or(Some(600));
+    let ((action, mut trace), steps) = eval.metered(allowed, |eval| eval.traced(|eval| action(eval, way, site, args)));
     let asks_callers = match eval.is_for_lint() {
-        true => steps <= MAX_LINT_WRAPPER_STEPS && action.may_name_package(way.len() > 1),
+        true => steps <= MAX_LINT_WRAPPER_STEPS && action.may_name_package(way.len() - 1, steps),
         false => steps <= MAX_WRAPPER_STEPS,
     };
     let is_around = |(file, element, value): &&(File<'a>, ExprId, Value<'a>)| {
@@ -241,7 +247,8 @@ fn split<'a>(
             && way.iter().any(|(own, call, _)| own == file && span.contains(file.module[*call].span))
     };
     // `spawn(a ? x : y, a ? p : q)` runs `x p` or `y q`, and nothing else.
-    let has_programs = matches!(&action, Action::Spawn(spawn) if spawn.commands.len() > 2);
+    let has_programs =
+        steps <= MAX_WRAPPER_STEPS && matches!(&action, Action::Spawn(spawn) if spawn.commands.len() > 2);
     let flag = trace
         .flags
         .first()
@@ -252,7 +259,9 @@ fn split<'a>(
             let first = effects.len();
             for item in value.items() {
                 eval.pinned((*file, *element, item.clone().into()), |eval| {
-                    if effects.len() < MAX_EFFECTS && !is_ruled_out(eval, way) {
+                    if effects.len() < MAX_EFFECTS
+                        && !eval.metered(Some(MAX_WRAPPER_STEPS), |eval| is_ruled_out(eval, way)).0
+                    {
                         split(eval, way, site, args, loops - 1, effects);
                     }
                 });

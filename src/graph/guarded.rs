@@ -117,8 +117,8 @@ impl Guarded {
 
     /// Whether a text has a guarded name at the start of a string or of a path's segment.
     pub fn is_named_in(&self, text: &str) -> bool {
-        let starts_name = |(at, _): (usize, &str)| text[..at].ends_with(['\'', '"', '`', '/', '\\', ':']);
-        self.names().any(|name| text.match_indices(name).any(starts_name))
+        let starts_name = |at: usize| text[..at].ends_with(['\'', '"', '`', '/', '\\', ':']);
+        self.names().any(|name| memchr::memmem::find_iter(text.as_bytes(), name).any(starts_name))
     }
 
     /// Whether every value that the package's main entry exports has a lower-case name, so that the rest are types.

@@ -20,8 +20,11 @@ pub struct FileId(u32);
 #[derive(Default)]
 pub struct Sources {
     files: boxcar::Vec<SourceFile>,
-    ids: Mutex<FxHashMap<(String, Option<Arc<str>>), FileId>>,
+    ids: Mutex<FxHashMap<FileKey, FileId>>,
 }
+
+/// A path, and the code where it is inline.
+type FileKey = (String, Option<Arc<str>>);
 
 struct SourceFile {
     path: String,
@@ -29,6 +32,7 @@ struct SourceFile {
     inline: Option<Arc<str>>,
     text: OnceLock<Result<(Arc<str>, Dialect), String>>,
     scan: OnceLock<Scan>,
+    names_package: OnceLock<bool>,
     parsed: OnceLock<Result<Parsed, String>>,
     reach: AtomicU8,
 }
@@ -121,9 +125,16 @@ impl Graph {
 
     fn intern(&self, path: &str, inline: Option<Arc<str>>) -> FileId {
         *lock(&self.sources.ids).entry((path.to_owned(), inline.clone())).or_insert_with(|| {
-            let (text, scan, parsed) = (OnceLock::new(), OnceLock::new(), OnceLock::new());
-            let file =
-                SourceFile { path: path.to_owned(), inline, text, scan, parsed, reach: AtomicU8::new(UNDECIDED) };
+            let (text, scan, names_package, parsed) = Default::default();
+            let file = SourceFile {
+                path: path.to_owned(),
+                inline,
+                text,
+                scan,
+                names_package,
+                parsed,
+                reach: AtomicU8::new(UNDECIDED),
+            };
             FileId(self.sources.files.push(file) as u32)
         })
     }
@@ -238,7 +249,7 @@ impl Graph {
         }
         // The lint only asks whether a load is guarded. A large file that names no such package cannot make it so.
         let Ok((text, _)) = self.text(id) else { return false };
-        let may_name_package = || self.guarded.is_named_in(text);
+        let may_name_package = || *self.source(id).names_package.get_or_init(|| self.guarded.is_named_in(text));
         let may_export = || {
             word_offsets(text, name).next().is_some()
                 || name == "default"

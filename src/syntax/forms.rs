@@ -21,6 +21,10 @@ pub enum Convention {
     Worker,
     /// `` $`line` ``
     Template,
+    /// `startVitest(mode, filters, options)`, whose options are not read
+    Vitest,
+    /// `eval(code)`
+    Code,
     /// `Bun.spawn([program, ...args], options)`
     List,
 }

@@ -32,11 +32,11 @@ pub struct Hit {
 const MAX_TRIVIA_BYTES: usize = 8 << 10;
 
 /// A file without any of these holds none of the spawn forms, nor a global spawner.
-const SPAWN_WORDS: [&str; 9] =
-    ["spawnSync", "execFile", "execSync", "$", "Worker", "Actual", "meta.glob", "Bun", "Deno"];
+const SPAWN_WORDS: [&str; 10] =
+    ["spawnSync", "execFile", "execSync", "$", "Worker", "Actual", "meta.glob", "Bun", "Deno", "eval("];
 
 static FINDERS: LazyLock<[Finder<'static>; 3]> = LazyLock::new(|| ["import", "from", "equire"].map(Finder::new));
-static SPAWN_FINDERS: LazyLock<[Finder<'static>; 9]> = LazyLock::new(|| SPAWN_WORDS.map(Finder::new));
+static SPAWN_FINDERS: LazyLock<[Finder<'static>; 10]> = LazyLock::new(|| SPAWN_WORDS.map(Finder::new));
 
 /// The places where a load can be, in order.
 pub fn loads(text: &str) -> Vec<Hit> {
@@ -75,6 +75,7 @@ pub fn spawns(text: &str) -> impl Iterator<Item = u32> {
             is_word(bytes, at, 1) && (bytes.get(next) == Some(&b'`') || has_options || is_comment(bytes, next))
         }
         b"Worker" | b"Bun" | b"Deno" => is_word(bytes, at, word.len()),
+        b"eval(" => is_word(bytes, at, 4) && !bytes[..at].ends_with(b"."),
         b"Actual" => bytes[..at].ends_with(b"import") || bytes[..at].ends_with(b"require"),
         _ => true,
     };

@@ -151,7 +151,7 @@ impl<'a> Evaluator<'a> {
                 self.absolute_paths(&paths)
             }
             ("path", "dirname") => self.map_text(args, dirname),
-            ("path", "normalize") => self.map_text(args, |file| path::normalize(file)),
+            ("path", "normalize") => self.map_text(args, path::normalize),
             ("path", "extname") => self.map_text(args, |file| match path::extension(file) {
                 _ if !pattern::is_exact(file) => ANY_TEXT.to_owned(),
                 "" => String::new(),

@@ -102,8 +102,15 @@ impl<'a> Evaluator<'a> {
         found
     }
 
-    pub fn steps_left(&self) -> u32 {
-        self.steps_left
+    /// Runs `work`, which gives up after `allowed` steps, and says how many it took. They are not taken from later work.
+    pub fn metered<T>(&mut self, allowed: Option<u32>, work: impl FnOnce(&mut Self) -> T) -> (T, u32) {
+        let before = (self.steps_left, self.gives_up_at);
+        self.gives_up_at = allowed.map_or(self.gives_up_at, |allowed| self.steps_left.saturating_sub(allowed).max(1));
+        let result = work(self);
+        let steps = before.0 - self.steps_left;
+        // Only what runs into the limit is paid for, so that it cannot be tried again and again.
+        (self.steps_left, self.gives_up_at) = (if self.steps_left == 0 { 0 } else { before.0 }, before.1);
+        (result, steps)
     }
 
     /// Runs `work`, and gives what it alone depended on.
@@ -116,12 +123,9 @@ impl<'a> Evaluator<'a> {
     /// Runs `work` with a loop's element held at one value, so that what is read from it stays together.
     pub fn pinned<T>(&mut self, pin: (File<'a>, ExprId, Value<'a>), work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = (std::mem::take(&mut self.names), std::mem::replace(&mut self.decides_tests, true));
-        // A plain row is free, so that the last row of a long table is read as well as the first.
-        const ROW_STEPS: u32 = 500;
-        let steps = self.steps_left;
         self.pins.push(pin);
         let result = work(self);
-        self.steps_left = steps.min(self.steps_left + ROW_STEPS);
+
         self.pins.pop();
         (self.names, self.decides_tests) = outer;
         result

@@ -29,11 +29,14 @@ const SPAWNERS: &[(&str, Convention, &[&str])] = &[
     ("piscina", Worker, &["", "Piscina"]),
     ("tinypool", Worker, &["", "Tinypool"]),
     ("test", Fork, &["run"]),
+    ("vitest/node", Vitest, &["startVitest", "createVitest"]),
     ("zx", Template, &["$"]),
     ("zx/core", Template, &["$"]),
     ("dax-sh", Template, &["", "$"]),
     ("bun", Template, &["$"]),
     ("bun", List, &["spawn", "spawnSync"]),
+    ("", Code, &["eval"]),
+    ("vm", Code, &["runInThisContext"]),
     ("", Argv, &["Deno.Command"]),
     ("", List, &["Deno.run"]),
 ];
@@ -176,7 +179,7 @@ impl<'a> Evaluator<'a> {
             return Vec::new();
         }
         let second = self.arg(args, 1).keep(|item| !matches!(item, Item::Function(..)));
-        let takes_list = matches!(convention, Argv | Fork) && !second.items().iter().any(is_object);
+        let takes_list = matches!(convention, Argv | Fork | Vitest) && !second.items().iter().any(is_object);
         let own = match takes_list {
             true => self.arg(args, 2).keep(|item| !matches!(item, Item::Function(..))),
             false if first_is_options => first.clone(),
@@ -198,6 +201,9 @@ impl<'a> Evaluator<'a> {
             List if first_is_options => listed(self, "cmd"),
             List => first.parts(),
             Argv => [vec![Part::One(first)], rest].concat(),
+            // The options may run anything else, so a wildcard stands first: that is unknown, and what follows still counts.
+            Vitest => vec![one(ANY_TEXT), one("vitest")],
+            Code => vec![one("node"), one("-e"), Part::One(first)],
             Worker if self.member(options, "eval").truth() == Some(true) => {
                 vec![one("node"), one("-e"), Part::One(first)]
             }

@@ -10,7 +10,7 @@ use super::{FileLoads, Focus};
 use crate::graph::Graph;
 use crate::graph::eval::{Args, Env, Evaluator, File, Item, LoaderKind, Value};
 use crate::graph::sources::Parsed;
-use crate::model::Span;
+use crate::model::{Span, limits};
 use crate::syntax::{CallStyle, Dialect, EXPORTS, ExprId, ExprKind, Module, Name, Source, Wanted, word_offsets};
 
 /// Below this size, cutting a file costs more than it saves.
@@ -84,6 +84,10 @@ impl Graph {
             let may_cut = !self.is_exhaustive && text.len() >= WORTH_CUTTING && round < MAX_ROUNDS;
             let is_whole = kept.as_ref().is_some_and(|(_, pieces)| pieces.is_none());
             let pieces = (may_cut && !is_whole).then(|| source.pieces(&wanted)).flatten();
+            // A part that has grown this large will grow again, and the whole is parsed only once.
+            let is_most =
+                |pieces: &Vec<Span>| pieces.iter().map(|piece| piece.range().len()).sum::<usize>() > text.len() / 3;
+            let pieces = pieces.filter(|pieces| round == 0 || text.len() > limits::PARSE_BYTES / 8 || !is_most(pieces));
             let parsed = match kept.take().filter(|(_, before)| *before == pieces) {
                 Some(same) => Ok(same),
                 None => match pieces

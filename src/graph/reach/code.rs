@@ -115,8 +115,12 @@ impl<'g> Edges<'g> {
 
     pub(super) fn call_in_process(&mut self, id: FileId, call: CallId, wrapper: Option<FunctionId>, process: &Process) {
         let Some(file) = self.open(id) else { return };
-        for effect in &self.effects(file, call, wrapper, Some(process)) {
+        let effects = self.effects(file, call, wrapper, Some(process));
+        for effect in &effects {
             self.effect(effect, Some(process));
+        }
+        if !effects.iter().any(|effect| effect.trace.is_from_outside && matches!(effect.action, Action::Load { .. })) {
+            return;
         }
         // Arguments and data say where a load goes today. They cannot vouch for it, so they only ever add a browser.
         let sketch = Process::sketch(process.cwd.clone());

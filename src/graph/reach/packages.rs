@@ -124,9 +124,10 @@ impl<'g> Edges<'g> {
     pub(super) fn package_run(&mut self, run: &PackageRun, process: &Process) {
         let project = &self.graph.project;
         let dir = project.index.relative(&process.cwd);
+        let command = |name: &String| [std::slice::from_ref(name), &run.args].concat();
         let packages = match (&run.selection, &run.work) {
             (Selection::Nearest, Work::Program(name)) => {
-                return self.command(&[&[name.clone()], &run.args[..]].concat(), process, None);
+                return self.command(&command(name), process, None);
             }
             (Selection::Nearest, Work::Line(text)) => return self.shell_text(text, process),
             (Selection::Nearest, _) => self.nearest_packages(process),
@@ -150,7 +151,7 @@ impl<'g> Edges<'g> {
                     self.run_scripts(at, &process.with_args(&[]), |name| crate::shell::is_among(name, names))
                 }
                 Work::Program(name) => {
-                    self.command(&[&[name.clone()], &run.args[..]].concat(), &inside, None);
+                    self.command(&command(name), &inside, None);
                     true
                 }
                 Work::Line(text) => {
@@ -168,7 +169,7 @@ impl<'g> Edges<'g> {
             Work::ScriptOrProgram { name, .. } if pattern::is_exact(name) && !packages.is_empty() => {
                 for &at in &packages {
                     let inside = process.in_dir(&project.index.absolute(&self.package(at).dir));
-                    self.command(&[&[name.clone()], &run.args[..]].concat(), &inside, None);
+                    self.command(&command(name), &inside, None);
                 }
             }
             Work::Script(name) if pattern::is_exact(name) && !packages.is_empty() && (run.if_present || !is_one) => {}

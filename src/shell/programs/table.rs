@@ -136,7 +136,7 @@ pub static PROGRAMS: &[Program] = &[
     row("cat cp mv rm rmdir mkdir ln ls touch chmod chown install mktemp stat du df file tree readlink realpath dirname basename \
          head tail tee wc sort uniq cut tr sed awk grep egrep fgrep rg diff cmp comm patch paste jq yq xxd od base64 expr bc \
          sha1sum sha256sum shasum md5sum tar zip unzip gzip gunzip xz zstd brotli 7z rsync scp curl wget nc lsof ps pgrep \
-         taskkill tasklist wmic netstat ss uname whoami id hostname nproc sysctl getconf ldd printenv openssl gpg ssh-keygen uuidgen \
+         taskkill tasklist wmic netstat ss uname whoami id hostname nproc sysctl getconf ldd printenv openssl gpg ssh-keygen mkcert uuidgen \
          copy xcopy robocopy del rd", Reads),
     row("gh git-lfs ffmpeg ffprobe convert magick cwebp optipng pngquant svgo dot pdftoppm pdftotext pdfinfo sqlite3 psql \
          pg_dump mysql redis-cli aws gcloud gsutil az apt-get brew rustup protoc buf wasm-pack wasm-opt shellcheck actionlint", Reads),

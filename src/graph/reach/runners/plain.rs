@@ -147,12 +147,13 @@ impl Edges<'_> {
         let here = self.located(process, ".");
         self.set_up_files(&owned(args.values("-r --require --import")), &here, process);
         // uvu takes a regex for the names after the folder.
-        let is_path = |word: &str| {
-            word.contains('/') && !word.contains(['$', '\\'])
-                || self.graph.project.index.kind(&self.located(process, word)).is_some()
-        };
-        let operands =
-            args.operands.iter().enumerate().filter(|&(at, word)| at == 0 && !word.contains('$') || is_path(word));
+        let is_path =
+            |word: &str| word.contains('/') || self.graph.project.index.kind(&self.located(process, word)).is_some();
+        let operands = args
+            .operands
+            .iter()
+            .enumerate()
+            .filter(|&(at, word)| !word.contains(['$', '\\']) && (at == 0 || is_path(word)));
         let operands: Vec<&str> = operands.map(|(_, word)| *word).collect();
         if operands.is_empty() {
             let files =
