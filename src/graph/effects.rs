@@ -11,6 +11,7 @@ use super::eval::{Args, Command, Env, Evaluator, File, Item, Loader, LoaderKind,
 use super::sources::FileId;
 use super::{Graph, lock};
 use crate::model::{path, pattern};
+use crate::project::package_of_path;
 use crate::shell::{Process, programs};
 use crate::syntax::{CallId, ExprId, ExprKind, FunctionId, Module, TOP_LEVEL};
 
@@ -27,7 +28,6 @@ const MAX_SPLIT_LOOPS: usize = 3;
 
 pub enum Action {
     Load { loader: Loader, specifiers: Vec<String> },
-
     Spawn(Spawn),
 }
 
@@ -46,15 +46,19 @@ impl Action {
     /// Whether a caller's arguments could make it the load of a package. Through `wrappers` wrappers only a name that is
     /// handed on as it is counts, since nearly any function of a build tool ends in some load of some path.
     fn may_name_package(&self, wrappers: usize, steps: u32) -> bool {
+        let Self::Load { specifiers, .. } = self else { return false };
+        let builds_path =
+            specifiers.iter().any(|specifier| !pattern::is_exact(specifier) && specifier != pattern::ANY_TEXT);
         let is_open = |specifier: &String| {
             let stem = path::without_extension(path::file_name(specifier));
             let is_name = match wrappers {
                 0 => !pattern::is_exact(stem) || stem == "index",
-                _ => specifier == pattern::ANY_TEXT && steps as usize <= STEPS_TO_HAND_ON * (wrappers + 1),
+                _ => !builds_path && steps as usize <= STEPS_TO_HAND_ON * (wrappers + 1),
             };
-            !pattern::is_exact(specifier) && (is_name || specifier.contains("node_modules"))
+            let lacks_package = package_of_path(specifier).is_some_and(|(name, _)| !pattern::is_exact(name));
+            !pattern::is_exact(specifier) && (is_name || lacks_package)
         };
-        matches!(self, Self::Load { specifiers, .. } if specifiers.iter().any(is_open))
+        specifiers.iter().any(is_open)
     }
 }
 
@@ -65,7 +69,14 @@ pub struct Effect<'a> {
     pub trace: Trace<'a>,
 }
 
+/// The calls that lead to an effect, in a form that can be kept.
+pub type Route = Vec<(FileId, CallId)>;
+
 impl Effect<'_> {
+    pub fn route(&self) -> Route {
+        self.calls.iter().map(|(file, call)| (file.id, *call)).collect()
+    }
+
     /// The functions around the outermost call, innermost first, whose callers can say more about this effect.
     pub fn open_functions(&self) -> impl Iterator<Item = FunctionId> {
         let (file, call) = self.calls[0];
@@ -136,6 +147,18 @@ impl Graph {
         self.effects_within(file, call, process, MAX_WRAPPERS)
     }
 
+    /// The effects that lie at the end of one `route`.
+    pub(super) fn effects_along<'a>(&'a self, route: &[(FileId, CallId)], process: &'a Process) -> Vec<Effect<'a>> {
+        let mut effects = Vec::new();
+        if let Some(&(id, call)) = route.first()
+            && let Ok(file) = self.parsed(id)
+        {
+            let mut way = vec![(File(file), call, Env::default())];
+            self.follow(&mut Evaluator::new(self, Some(process)), &mut way, Some(route), MAX_WRAPPERS, &mut effects);
+        }
+        effects
+    }
+
     fn effects_within<'a>(
         &'a self,
         file: File<'a>,
@@ -146,7 +169,7 @@ impl Graph {
         let mut effects = Vec::new();
         if self.may_have_effects(file, call, wrappers) {
             let mut way = vec![(file, call, Env::default())];
-            self.follow(&mut Evaluator::new(self, process), &mut way, wrappers, &mut effects);
+            self.follow(&mut Evaluator::new(self, process), &mut way, None, wrappers, &mut effects);
         }
         effects
     }
@@ -166,6 +189,9 @@ impl Graph {
     }
 
     fn wrapped_within<'a>(&'a self, file: File<'a>, function: FunctionId, wrappers: usize) -> CallList {
+        if !file.module[function].may_wrap() {
+            return CallList::default();
+        }
         if let Some(calls) = lock(&file.calls.wrapped).get(&(function, wrappers)) {
             return calls.clone();
         }
@@ -183,17 +209,18 @@ impl Graph {
         calls
     }
 
-    /// Follows the last call of `way` to its effects.
+    /// Follows the last call of `way` to its effects: all of them, or those of one `route`.
     fn follow<'a>(
         &'a self,
         eval: &mut Evaluator<'a>,
         way: &mut Way<'a>,
+        route: Option<&[(FileId, CallId)]>,
         wrappers: usize,
         effects: &mut Vec<Effect<'a>>,
     ) {
         let Some((file, call, env)) = way.last().cloned() else { return };
         let (callee, args) = eval.seek_callee(file, call, &env);
-        let is_site = self.callees(file, call).is_site;
+        let is_site = self.callees(file, call).is_site && route.is_none_or(|route| route.len() == way.len());
         for item in callee.items() {
             match item {
                 _ if let Some((own, function, closure)) = item.function().filter(|_| wrappers > 0) => {
@@ -201,9 +228,10 @@ impl Graph {
                     for &inner in self.wrapped_within(own, function, wrappers - 1).iter() {
                         // A recursive call repeats what the first call does.
                         let is_repeat = way.iter().any(|step| (step.0, step.1) == (own, inner));
-                        if !is_repeat && effects.len() < MAX_EFFECTS {
+                        let is_on_route = route.is_none_or(|route| route.get(way.len()) == Some(&(own.id, inner)));
+                        if !is_repeat && is_on_route && effects.len() < MAX_EFFECTS {
                             way.push((own, inner, env.clone()));
-                            self.follow(eval, way, wrappers - 1, effects);
+                            self.follow(eval, way, route, wrappers - 1, effects);
                             way.pop();
                         }
                     }
@@ -282,7 +310,6 @@ fn split<'a>(
 }
 
 fn action<'a>(eval: &mut Evaluator<'a>, way: &Way<'a>, site: &Item<'a>, args: &Args<'a>) -> Action {
-    let strings = |value: Value<'a>| value.texts().iter().map(|text| text.to_string()).collect();
     match (site, way.last()) {
         (Item::Loader(loader), Some((file, ..))) => {
             // A loader that was imported has no file of its own.
@@ -291,9 +318,7 @@ fn action<'a>(eval: &mut Evaluator<'a>, way: &Way<'a>, site: &Item<'a>, args: &A
             } else {
                 loader.clone()
             };
-            let given = eval.arg(args, 0);
-            let is_list = loader.kind == LoaderKind::ToolGlob && matches!(given.items(), [Item::List(_), ..]);
-            Action::Load { loader, specifiers: strings(if is_list { given.elements() } else { given }) }
+            Action::Load { specifiers: eval.specifiers(&loader, args), loader }
         }
         (Item::Spawner(convention, preset), Some((file, call, _))) => {
             let mut spawn = eval.spawn(*convention, preset.as_deref(), args, file.module[*call].style);

@@ -84,7 +84,7 @@ impl Graph {
             let site = match *kind {
                 ExprKind::Import(import) => {
                     let import = &module[import];
-                    let mode = if import.is_require { LoadMode::Require } else { LoadMode::Import };
+                    let mode = LoadMode::of(import.is_require);
                     LoadSite {
                         span: import.span,
                         targets: vec![self.guarded_name(self.target(file, &import.specifier, mode))?],

@@ -8,6 +8,7 @@ mod configs;
 mod effects;
 mod eval;
 mod guarded;
+mod inert;
 mod interface;
 mod loads;
 mod reach;

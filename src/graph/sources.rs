@@ -1,17 +1,14 @@
-//! The files that the graph has looked at. Each is scanned once and parsed at most once.
+//! The files that the graph has looked at. Each is parsed whole at most once.
 
-use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::effects::Calls;
-use super::eval::is_process_module;
+use super::inert::Inertness;
 use super::loads::Focus;
-use super::targets::Target;
 use super::{Graph, lock};
 use crate::model::{LineIndex, Span, path};
-use crate::syntax::scan::{self, HitKind};
 use crate::syntax::{Dialect, FormSet, Grammar, Module, Source, Wanted, word_offsets};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,31 +23,19 @@ pub struct Sources {
 /// A path, and the code where it is inline.
 type FileKey = (String, Option<Arc<str>>);
 
+#[derive(Default)]
 struct SourceFile {
     path: String,
     /// The text of `node -e`, which has no file.
     inline: Option<Arc<str>>,
     text: OnceLock<Result<(Arc<str>, Dialect), String>>,
-    scan: OnceLock<Scan>,
+    inertness: Inertness,
     names_package: OnceLock<bool>,
     parsed: OnceLock<Result<Parsed, String>>,
-    reach: AtomicU8,
 }
 
 /// A file this small is parsed for any constant in it.
 const SMALL_FILE_BYTES: usize = 6 << 10;
-
-const UNDECIDED: u8 = 0;
-const INERT: u8 = 1;
-const LIVE: u8 = 2;
-
-/// What the byte scan says of a file.
-#[derive(Default)]
-struct Scan {
-    /// It may itself do something that decides a script.
-    is_hot: bool,
-    imports: Vec<FileId>,
-}
 
 /// A file's module, whole or in part.
 pub struct Parsed {
@@ -93,12 +78,8 @@ impl Parsed {
         self.want(|wanted| wanted.values.insert((name.into(), scope)));
     }
 
-    pub fn want_span(&self, span: Span) {
-        self.want(|wanted| wanted.spans.insert(span));
-    }
-
-    pub fn want_uses(&self, name: &str) {
-        self.want(|wanted| wanted.uses.insert(name.into()));
+    pub fn want_uses(&self, word: &str, scope: Span) {
+        self.want(|wanted| wanted.uses.insert((word.into(), scope)));
     }
 
     fn want(&self, add: impl FnOnce(&mut Wanted) -> bool) {
@@ -125,16 +106,7 @@ impl Graph {
 
     fn intern(&self, path: &str, inline: Option<Arc<str>>) -> FileId {
         *lock(&self.sources.ids).entry((path.to_owned(), inline.clone())).or_insert_with(|| {
-            let (text, scan, names_package, parsed) = Default::default();
-            let file = SourceFile {
-                path: path.to_owned(),
-                inline,
-                text,
-                scan,
-                names_package,
-                parsed,
-                reach: AtomicU8::new(UNDECIDED),
-            };
+            let file = SourceFile { path: path.to_owned(), inline, ..SourceFile::default() };
             FileId(self.sources.files.push(file) as u32)
         })
     }
@@ -151,7 +123,13 @@ impl Graph {
         self.source(id).inline.is_some()
     }
 
-    fn read(&self, file: &SourceFile) -> Result<(Arc<str>, Dialect), String> {
+    pub(super) fn inertness(&self, id: FileId) -> &Inertness {
+        &self.source(id).inertness
+    }
+
+    /// The text of a file. It is not kept.
+    pub(super) fn read(&self, id: FileId) -> Result<(Arc<str>, Dialect), String> {
+        let file = self.source(id);
         if let Some(code) = &file.inline {
             return Ok((code.clone(), Dialect::Script(Grammar::JavaScript)));
         }
@@ -164,8 +142,7 @@ impl Graph {
 
     /// The text of a file that is likely to be parsed. It is kept.
     pub(super) fn text(&self, id: FileId) -> Result<&(Arc<str>, Dialect), &String> {
-        let file = self.source(id);
-        file.text.get_or_init(|| self.read(file)).as_ref()
+        self.source(id).text.get_or_init(|| self.read(id)).as_ref()
     }
 
     pub(super) fn parsed(&self, id: FileId) -> Result<&Parsed, &String> {
@@ -182,61 +159,6 @@ impl Graph {
     pub(super) fn forget_wrappers(&self) {
         let parsed = self.sources.files.iter().filter_map(|(_, file)| file.parsed.get()?.as_ref().ok());
         parsed.for_each(|parsed| parsed.calls.forget_wrappers());
-    }
-
-    fn scan(&self, id: FileId) -> &Scan {
-        let file = self.source(id);
-        file.scan.get_or_init(|| match self.read(file) {
-            Ok((_, Dialect::Declarations)) => Scan::default(),
-            Ok((text, _)) => self.scan_text(&file.path, &text),
-            Err(_) => Scan { is_hot: true, imports: Vec::new() },
-        })
-    }
-
-    fn scan_text(&self, file: &str, text: &str) -> Scan {
-        let mut scan = Scan { is_hot: self.is_guard(file) || scan::spawns(text).next().is_some(), imports: Vec::new() };
-        for hit in scan::loads(text) {
-            let specifier = match hit.kind {
-                HitKind::Literal(span) => &text[span.range()],
-                HitKind::Computed | HitKind::Loader => {
-                    scan.is_hot = true;
-                    continue;
-                }
-                HitKind::Mention => continue,
-            };
-            match self.aliased_target(file, specifier, hit.mode(text)) {
-                Target::File(id) => scan.imports.push(id),
-                Target::Harmless(module) => scan.is_hot |= is_process_module(&module),
-                _ => scan.is_hot = true,
-            }
-        }
-        scan
-    }
-
-    /// Whether the byte scan shows that neither the file nor anything that it may import can decide a script.
-    pub(super) fn is_inert(&self, id: FileId) -> bool {
-        let reach = |id| self.source(id).reach.load(Ordering::Relaxed);
-        let settle = |id, state| self.source(id).reach.store(state, Ordering::Relaxed);
-        if self.is_exhaustive || reach(id) != UNDECIDED {
-            return !self.is_exhaustive && reach(id) == INERT;
-        }
-        let mut seen = FxHashSet::from_iter([id]);
-        let mut way = vec![(id, 0)];
-        while let Some((file, next)) = way.last_mut() {
-            let scan = self.scan(*file);
-            if scan.is_hot || reach(*file) == LIVE {
-                way.iter().for_each(|&(file, _)| settle(file, LIVE));
-                return false;
-            }
-            *next += 1;
-            match scan.imports.get(*next - 1) {
-                Some(&import) if reach(import) != INERT && seen.insert(import) => way.push((import, 0)),
-                Some(_) => {}
-                None => drop(way.pop()),
-            }
-        }
-        seen.into_iter().for_each(|file| settle(file, INERT));
-        true
     }
 
     /// Whether the evaluator should parse a file for its export `name`: to find a callee, or else for a value.

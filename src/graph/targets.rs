@@ -1,12 +1,13 @@
 //! What a specifier, with or without wildcards, means for the question of browsers.
 
+use super::eval::{File, Loader, LoaderKind};
 use super::guarded::{self, LAUNCHERS};
 use super::sources::FileId;
 use super::{Graph, lock};
 use crate::model::path;
 use crate::model::pattern::{self, ANY};
-use crate::project::{LoadMode, Resolved, package_of_path, split_package};
-use crate::syntax::Dialect;
+use crate::project::{LoadMode, Resolved, glob, package_of_path, split_package};
+use crate::syntax::{Dialect, Import};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -102,6 +103,31 @@ impl Graph {
         } else {
             guarded::launching_exports(name)
                 .map_or(Target::Harmless(whole), |exports| Target::Partial(name.to_owned(), exports))
+        }
+    }
+
+    pub(super) fn import_target(&self, file: File<'_>, import: &Import) -> Target {
+        self.aliased_target(&file.path, &import.specifier, LoadMode::of(import.is_require))
+    }
+
+    /// Everywhere that a loader may take a specifier.
+    pub(super) fn load_targets(&self, loader: &Loader, specifier: &str) -> Vec<Target> {
+        match loader.kind {
+            LoaderKind::ToolGlob if specifier.starts_with('!') => Vec::new(),
+            LoaderKind::ToolGlob => {
+                let package =
+                    self.project.packages.nearest(path::parent(&loader.base)).map_or("", |package| &package.dir);
+                let (dir, glob) =
+                    specifier.strip_prefix('/').map_or((path::parent(&loader.base), specifier), |glob| (package, glob));
+                let files = glob::files(&self.project.index, dir, glob)
+                    .into_iter()
+                    .filter(|file| Dialect::of_path(file).is_some());
+                files.map(|file| Target::File(self.file_id(file))).collect()
+            }
+            _ if pattern::is_exact(specifier) && pattern::is_exact(&loader.base) => {
+                vec![self.aliased_target(&loader.base, specifier, loader.mode())]
+            }
+            _ => self.targets(&loader.base, specifier, loader.mode()),
         }
     }
 

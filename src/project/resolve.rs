@@ -34,6 +34,12 @@ pub enum LoadMode {
     Require,
 }
 
+impl LoadMode {
+    pub fn of(is_require: bool) -> Self {
+        if is_require { Self::Require } else { Self::Import }
+    }
+}
+
 const DATA_EXTENSIONS: [&str; 36] = [
     "json", "json5", "jsonc", "yaml", "yml", "toml", "csv", "txt", "html", "xml", "css", "scss", "sass", "less",
     "styl", "svg", "png", "jpg", "jpeg", "gif", "webp", "avif", "ico", "woff", "woff2", "ttf", "otf", "mp3", "mp4",

@@ -21,4 +21,5 @@ pub use forms::{Convention, Form, FormSet};
 pub use language::{Dialect, Grammar, shebang_words};
 pub use module::*;
 pub use parse::{ParseError, Source};
-pub use wanted::{Wanted, word_offsets};
+pub use scan::word_offsets;
+pub use wanted::Wanted;

@@ -181,8 +181,16 @@ pub struct Function {
     pub all_calls: std::ops::Range<u32>,
     /// For the callback of `map`, `then` and the like: its first argument.
     pub receives: Option<ExprId>,
+    pub has_parameters: bool,
     /// Its name is only ever called, so its callers are all in sight.
     pub is_only_called: bool,
+}
+
+impl Function {
+    /// Whether a caller can change what it does.
+    pub fn may_wrap(&self) -> bool {
+        self.has_parameters && self.receives.is_none() && !self.all_calls.is_empty()
+    }
 }
 
 #[derive(Debug)]
@@ -261,6 +269,10 @@ impl Module {
             ExprKind::Form(_, inner) => self.named_member(*inner),
             _ => None,
         }
+    }
+
+    pub fn expr_ids(&self) -> impl Iterator<Item = ExprId> + use<> {
+        (0..self.exprs.len() as u32).map(ExprId)
     }
 
     pub fn call_ids(&self) -> impl Iterator<Item = CallId> + use<> {

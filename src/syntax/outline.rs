@@ -1,7 +1,7 @@
 //! Where the statements of a file start and end, found by a tokenizer that is some forty times faster than the parser.
 //!
 //! It only proposes cuts. It gives up on JSX and on anything unbalanced, and a cut text that does not parse cleanly is
-//! thrown away, so a wrong guess costs time and nothing else.
+//! thrown away, so a wrong guess costs time and nothing else. It also tells prose from code, where it had no guess to make.
 
 use super::language::Grammar;
 use super::scan::{is_word_byte, line_length, wide_space};
@@ -10,6 +10,8 @@ use crate::model::Span;
 pub struct Outline {
     /// Statements at every depth, each before those inside it.
     statements: Vec<Span>,
+    /// Comments, strings of several words, and patterns that end in `$`, in order.
+    prose: Vec<Span>,
     length: usize,
 }
 
@@ -25,9 +27,17 @@ impl Outline {
             group: Group::new(Kind::Block),
             outer: Vec::new(),
             statements: Vec::new(),
+            prose: Vec::new(),
+            is_sure: true,
         };
         lexer.run()?;
-        Some(Self { statements: lexer.statements, length: text.len() })
+        Some(Self { statements: lexer.statements, prose: lexer.prose, length: text.len() })
+    }
+
+    /// False only where a word at `at` can be neither a name nor a key.
+    pub fn may_be_code(&self, at: u32) -> bool {
+        let next = self.prose.partition_point(|prose| prose.end <= at);
+        self.prose.get(next).is_none_or(|prose| at < prose.start)
     }
 
     /// What is left of the text without the statements that touch none of the sorted `places`.
@@ -108,6 +118,9 @@ struct Lexer<'a> {
     group: Group,
     outer: Vec<Group>,
     statements: Vec<Span>,
+    prose: Vec<Span>,
+    /// No `/` so far was both open to two readings and followed by something that they would read differently.
+    is_sure: bool,
 }
 
 impl Lexer<'_> {
@@ -117,8 +130,8 @@ impl Lexer<'_> {
             match (byte, self.bytes.get(self.at + 1)) {
                 (b'\n' | b'\r', _) => (self.on_new_line, self.at) = (true, self.at + 1),
                 (b' ' | b'\t', _) => self.at += 1,
-                (b'/', Some(b'/')) => self.at += line_length(&self.bytes[self.at..]),
-                (b'/', Some(b'*')) => self.at += self.comment_length()?,
+                (b'/', Some(b'/')) => self.comment(line_length(&self.bytes[self.at..])),
+                (b'/', Some(b'*')) => self.comment(self.comment_length()?),
                 _ => {
                     self.last = self.token(byte)?;
                     (self.last_end, self.on_new_line) = (self.at, false);
@@ -127,6 +140,38 @@ impl Lexer<'_> {
         }
         self.end_statement();
         self.outer.is_empty().then_some(())
+    }
+
+    fn comment(&mut self, length: usize) {
+        self.prose.extend(self.is_sure.then_some(Span::new(self.at, self.at + length)));
+        self.at += length;
+    }
+
+    /// The text of a string or a template ends here. One word may be a key, and one sentence is a load form.
+    fn text_from(&mut self, start: usize) {
+        let text = &self.bytes[start..self.at];
+        let is_prose = text.contains(&b' ') || text.ends_with(b"$`");
+        if self.is_sure && is_prose && !text.starts_with(b"return import(") {
+            self.prose.push(Span::new(start, self.at));
+        }
+    }
+
+    /// Whether the `/` that was just passed may be misread, so that a quote or a comment is found or missed after it.
+    fn is_doubtful_slash(&self) -> bool {
+        const NEARBY: usize = 256;
+        let before = &self.bytes[..self.last_end];
+        let is_plain = match self.last {
+            Token::Value => !self.on_new_line && !before.ends_with(b"}") && !before.ends_with(b"!"),
+            Token::CloseParen => !self.on_new_line,
+            _ => before.last().is_some_and(|byte| b"(,=:[&|?;{!".contains(byte)) || before.ends_with(b"return"),
+        };
+        if is_plain {
+            return false;
+        }
+        let rest = &self.bytes[self.at..self.bytes.len().min(self.at + NEARBY)];
+        let line = &rest[..line_length(rest)];
+        let opens = |byte: &u8| matches!(byte, b'"' | b'\'' | b'`' | b'*');
+        line.len() == NEARBY || line.iter().any(opens) || line.iter().filter(|&&byte| byte == b'/').count() > 1
     }
 
     fn comment_length(&self) -> Option<usize> {
@@ -151,6 +196,7 @@ impl Lexer<'_> {
         }
         let after_value = matches!(self.last, Token::Value | Token::CloseParen);
         let next = rest.get(1).copied().unwrap_or(0);
+        self.is_sure &= !(byte == b'/' && self.is_doubtful_slash()) && !rest.starts_with(b"<!--");
         Some(match byte {
             b'"' | b'\'' => self.string(byte)?,
             b'`' => self.template()?,
@@ -275,23 +321,32 @@ impl Lexer<'_> {
     }
 
     fn string(&mut self, quote: u8) -> Option<Token> {
+        let start = self.at;
         loop {
             self.at += memchr::memchr3(quote, b'\\', b'\n', self.bytes.get(self.at..)?)? + 1;
             match self.bytes[self.at - 1] {
                 b'\\' => self.at += if self.bytes[self.at..].starts_with(b"\r\n") { 2 } else { 1 },
                 b'\n' => return None,
-                _ => return Some(Token::Value),
+                _ => {
+                    self.text_from(start);
+                    return Some(Token::Value);
+                }
             }
         }
     }
 
     fn template(&mut self) -> Option<Token> {
+        let start = self.at;
         loop {
             self.at += memchr::memchr3(b'`', b'\\', b'$', self.bytes.get(self.at..)?)? + 1;
             match self.bytes[self.at - 1..] {
-                [b'`', ..] => return Some(Token::Value),
+                [b'`', ..] => {
+                    self.text_from(start);
+                    return Some(Token::Value);
+                }
                 [b'\\', ..] => self.at += 1,
                 [b'$', b'{', ..] => {
+                    self.text_from(start);
                     self.at += 1;
                     return Some(self.open(Kind::Placeholder));
                 }
@@ -330,6 +385,24 @@ mod tests {
     fn statements_without_a_hit_are_cut_at_every_depth() {
         let text = "a(/}/, `${'}'}`)\nclass A { b() { c; } d() { e = {}; HIT({ f: 1 }); g() } }\nh()";
         assert_eq!(kept(text).unwrap(), "class A { b() {…} d() {…HIT({ f: 1 });…} }…");
+    }
+
+    fn may_be_code(text: &str) -> bool {
+        Outline::new(text, Grammar::JavaScript).unwrap().may_be_code(text.find("HIT").unwrap() as u32)
+    }
+
+    #[test]
+    fn comments_and_sentences_are_no_code() {
+        for text in ["// HIT", "a(/* HIT */)", "a = 'a HIT'", "a = `${b} HIT ${c}`", "a = (b) / 2 + 'a HIT'"] {
+            assert!(!may_be_code(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn keys_placeholders_and_all_after_a_doubtful_slash_may_be_code() {
+        for text in ["a['HIT']", "`a ${HIT} b`", "Function('m', 'return import(HIT)')", "a\n/ `/; HIT; a\n/ `/"] {
+            assert!(may_be_code(text), "{text}");
+        }
     }
 
     #[test]

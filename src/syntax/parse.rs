@@ -13,7 +13,7 @@ use super::forms::{self, FormSet};
 use super::language::{Dialect, Grammar};
 use super::lower::{Lowering, Part};
 use super::outline::Outline;
-use super::{Module, Wanted, blocks, recover, scan};
+use super::{Module, Wanted, blocks, recover, scan, word_offsets};
 use crate::model::{Span, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,7 @@ impl fmt::Display for ParseError {
 
 /// A file's text, ready to be parsed.
 pub struct Source<'a> {
-    text: &'a str,
+    pub text: &'a str,
     /// The parts of the text that are code.
     code: Vec<Span>,
     grammar: Grammar,
@@ -86,9 +86,25 @@ impl<'a> Source<'a> {
 
     /// What is left without the statements that `wanted` does not touch. None where the file cannot be cut.
     pub fn pieces(&self, wanted: &Wanted) -> Option<Vec<Span>> {
+        let outline = self.outline()?;
+        let mut places = wanted.places(self.text);
+        places.retain(|place| outline.may_be_code(place.start));
+        Some(outline.keep(&places))
+    }
+
+    /// False only where the offset surely lies in a comment, or in a string of several words.
+    pub fn may_be_code(&self, at: u32) -> bool {
+        self.outline().is_none_or(|outline| outline.may_be_code(at))
+    }
+
+    /// Whether `word` may stand in the code, as a name or a key.
+    pub fn mentions(&self, word: &str) -> bool {
+        word_offsets(self.text, word).any(|at| self.may_be_code(at as u32))
+    }
+
+    fn outline(&self) -> Option<&Outline> {
         let is_plain = self.code == [Span::new(0, self.text.len())];
-        let outline = self.outline.get_or_init(|| is_plain.then(|| Outline::new(self.text, self.grammar)).flatten());
-        Some(outline.as_ref()?.keep(&wanted.places(self.text)))
+        self.outline.get_or_init(|| is_plain.then(|| Outline::new(self.text, self.grammar)).flatten()).as_ref()
     }
 
     /// Only these pieces. None where they do not parse cleanly, so that the cuts cannot be trusted.
@@ -122,7 +138,7 @@ impl<'a> Source<'a> {
         const WORTH_SKIPPING: usize = 256;
         let mut hits: Vec<u32> = scan::loads(text).iter().map(|hit| hit.at).collect();
         if self.forms == FormSet::LoadsAndSpawns {
-            hits.extend(scan::spawns(text));
+            hits.extend(scan::spawn_forms(text));
             hits.sort_unstable();
         }
         let mut ranges: Vec<Range<usize>> = Vec::new();

@@ -31,12 +31,11 @@ pub struct Hit {
 /// once for each of them.
 const MAX_TRIVIA_BYTES: usize = 8 << 10;
 
-/// A file without any of these holds none of the spawn forms, nor a global spawner.
-const SPAWN_WORDS: [&str; 10] =
-    ["spawnSync", "execFile", "execSync", "$", "Worker", "Actual", "meta.glob", "Bun", "Deno", "eval("];
+/// A file without any of these holds none of the spawn forms.
+const SPAWN_WORDS: [&str; 7] = ["spawnSync", "execFile", "execSync", "$", "Worker", "Actual", "meta.glob"];
 
 static FINDERS: LazyLock<[Finder<'static>; 3]> = LazyLock::new(|| ["import", "from", "equire"].map(Finder::new));
-static SPAWN_FINDERS: LazyLock<[Finder<'static>; 10]> = LazyLock::new(|| SPAWN_WORDS.map(Finder::new));
+static SPAWN_FINDERS: LazyLock<[Finder<'static>; 7]> = LazyLock::new(|| SPAWN_WORDS.map(Finder::new));
 
 /// The places where a load can be, in order.
 pub fn loads(text: &str) -> Vec<Hit> {
@@ -49,7 +48,8 @@ pub fn loads(text: &str) -> Vec<Hit> {
         add(at, import_use(bytes, next));
     }
     for at in from.find_iter(bytes).filter(|&at| is_word(bytes, at, 4)) {
-        add(at, specifier(bytes, skip_trivia(bytes, at + 4)));
+        let kind = specifier(bytes, skip_trivia(bytes, at + 4));
+        add(at, kind.map(|kind| if takes_only_types(&bytes[..at]) { HitKind::Mention } else { kind }));
     }
     for at in require.find_iter(bytes) {
         let (before, end) = (&bytes[..at], at + 6);
@@ -63,8 +63,15 @@ pub fn loads(text: &str) -> Vec<Hit> {
     hits
 }
 
-/// The places where a spawn form or a global spawner can be, in no order.
-pub fn spawns(text: &str) -> impl Iterator<Item = u32> {
+/// The places where a global that can start a process may be named, in no order.
+pub fn global_spawners(text: &str) -> impl Iterator<Item = u32> {
+    let is_called = |&at: &usize| text[at + 4..].starts_with('(') && !text[..at].ends_with('.');
+    let evals = word_offsets(text, "eval").filter(is_called);
+    word_offsets(text, "Bun").chain(word_offsets(text, "Deno")).chain(evals).map(|at| at as u32)
+}
+
+/// The places where a spawn form can be, in no order.
+pub fn spawn_forms(text: &str) -> impl Iterator<Item = u32> {
     let bytes = text.as_bytes();
     let found =
         SPAWN_FINDERS.iter().flat_map(move |finder| finder.find_iter(bytes).map(move |at| (finder.needle(), at)));
@@ -74,12 +81,25 @@ pub fn spawns(text: &str) -> impl Iterator<Item = u32> {
             let has_options = bytes.get(next) == Some(&b'(') && bytes.get(skip_trivia(bytes, next + 1)) == Some(&b'{');
             is_word(bytes, at, 1) && (bytes.get(next) == Some(&b'`') || has_options || is_comment(bytes, next))
         }
-        b"Worker" | b"Bun" | b"Deno" => is_word(bytes, at, word.len()),
-        b"eval(" => is_word(bytes, at, 4) && !bytes[..at].ends_with(b"."),
+        b"Worker" => {
+            let before = bytes[..at].trim_ascii_end();
+            let may_follow_comment =
+                before.ends_with(b"*/") || bytes[before.len()..at].iter().any(|&byte| byte != b' ');
+            is_word(bytes, at, 6) && (before.ends_with(b"new") || may_follow_comment)
+        }
         b"Actual" => bytes[..at].ends_with(b"import") || bytes[..at].ends_with(b"require"),
         _ => true,
     };
     found.filter(can_spawn).map(|(_, at)| at as u32)
+}
+
+/// Whether the text before a `from` is `import type { … }`, from the start of a line and with nothing but names in it.
+fn takes_only_types(before: &[u8]) -> bool {
+    let Some(names) = before.strip_suffix(b"} ") else { return false };
+    let open = names.iter().rposition(|&byte| !is_word_byte(byte) && !byte.is_ascii_whitespace() && byte != b',');
+    let head = &names[..open.map_or(0, |open| open + 1)];
+    let line = head.strip_suffix(b"import type {").or(head.strip_suffix(b"export type {"));
+    line.is_some_and(|line| matches!(line, [] | [.., b'\n' | b'\r']))
 }
 
 /// What follows the word `import` at `next`.
@@ -107,6 +127,7 @@ fn require_use(bytes: &[u8], start: usize, end: usize) -> Option<HitKind> {
         Some(b'"' | b'\'' | b'`') if next == end => {
             before.split_last().filter(|(_, before)| before.ends_with(b"eval(")).map(|_| HitKind::Loader)
         }
+        Some(b'-') if next == end => None,
         // Prose: in code, no other word follows on the same line.
         _ if !matches!(word, b"" | b"as" | b"satisfies") && bytes[end..next].iter().all(|&b| b == b' ') => None,
         _ if before.ends_with(b"typeof ") => Some(HitKind::Mention),
@@ -201,6 +222,11 @@ pub fn is_word(bytes: &[u8], at: usize, length: usize) -> bool {
     !joins(bytes[..at].last()) && !joins(bytes.get(at + length))
 }
 
+/// Where `word` stands in `text` as a whole word.
+pub fn word_offsets<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
+    memchr::memmem::find_iter(text.as_bytes(), word).filter(move |&at| is_word(text.as_bytes(), at, word.len()))
+}
+
 pub fn word_at(bytes: &[u8], at: usize) -> &[u8] {
     let rest = bytes.get(at..).unwrap_or_default();
     &rest[..rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len())]
@@ -236,7 +262,15 @@ mod tests {
     }
 
     #[test]
+    fn only_a_plain_import_of_types_is_passed_over() {
+        assert_eq!(kinds("import type { A,\n B as C } from 'a'\nexport type { D } from 'b'"), ["Mention"; 2]);
+        assert_eq!(kinds("import { // import type {\n a } from 'a'\nimport { type B, c } from 'b'"), ["a", "b"]);
+    }
+
+    #[test]
     fn prose_and_longer_words_are_no_hits() {
-        assert!(kinds("// we require a name from the imports\nrequired(x); {'require': 1}").is_empty());
+        assert!(
+            kinds("// we require a name from the imports\nrequired(x); {'require': 1} // require-await").is_empty()
+        );
     }
 }

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::scan::{is_word, skip_trivia, word_at};
+use super::scan::{is_word_byte, skip_trivia, word_at, word_offsets};
 use crate::model::Span;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Wanted {
-    /// Spans that are kept whole: hits, and the functions whose result was asked for.
+    /// Spans that are kept whole.
     pub spans: BTreeSet<Span>,
     /// Names whose value was asked for, each with the scope to look in.
     pub values: BTreeSet<(Box<str>, Span)>,
-    /// Names of which every use matters.
-    pub uses: BTreeSet<Box<str>>,
+    /// Words of which every use matters, each with the scope to look in.
+    pub uses: BTreeSet<(Box<str>, Span)>,
 }
 
 impl Wanted {
@@ -20,26 +20,21 @@ impl Wanted {
     pub(super) fn places(&self, text: &str) -> Vec<Span> {
         let mut places: Vec<Span> = self.spans.iter().copied().collect();
         let point = |at: usize| Span::new(at, at + 1);
-        for (name, scope) in &self.values {
-            let scoped = text.get(scope.range()).unwrap_or(text);
-            let start = if scoped.len() == text.len() { 0 } else { scope.start as usize };
-            let writes = word_offsets(scoped, name).filter(|&at| may_write(scoped.as_bytes(), at, name.len()));
-            places.extend(writes.map(|at| point(start + at)));
-        }
-        for name in &self.uses {
-            places.extend(word_offsets(text, name).map(point));
+        for (words, takes_reads) in [(&self.values, false), (&self.uses, true)] {
+            for (word, scope) in words {
+                let (start, scoped) =
+                    text.get(scope.range()).map_or((0, text), |scoped| (scope.start as usize, scoped));
+                let is_wanted = |&at: &usize| takes_reads || may_write(scoped.as_bytes(), at, word.len());
+                places.extend(word_offsets(scoped, word).filter(is_wanted).map(|at| point(start + at)));
+            }
         }
         places.sort_unstable();
         places
     }
 }
 
-/// Where `word` stands in `text` as a whole word.
-pub fn word_offsets<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> + 'a {
-    memchr::memmem::find_iter(text.as_bytes(), word).filter(move |&at| is_word(text.as_bytes(), at, word.len()))
-}
-
-/// False only where the name is plainly a property, or is plainly read: called, or asked for a member.
+/// False only where the name is plainly a property, or is plainly read. A parameter needs no place of its own, since
+/// its function is kept around whatever reads it.
 fn may_write(bytes: &[u8], at: usize, length: usize) -> bool {
     let before = bytes[..at].trim_ascii_end();
     let next = skip_trivia(bytes, at + length);
@@ -61,8 +56,22 @@ fn may_write(bytes: &[u8], at: usize, length: usize) -> bool {
                 _ => true,
             }
         }
+        Some(b')') => may_be_in_brackets(before, &bytes[skip_trivia(bytes, next + 1)..]),
+        Some(b'?') => bytes[next..].starts_with(b"??=") || bytes[next..].starts_with(b"?."),
+        Some(b'}') => !before.ends_with(b"${"),
+        Some(b',') => !before.ends_with(b"("),
         _ => true,
     }
+}
+
+/// Whether a name before a `)` may be written all the same, as in `(name) = x`, `(name).push(x)` or `for (;; ++name)`.
+fn may_be_in_brackets(before: &[u8], after: &[u8]) -> bool {
+    let is_argument = match before {
+        [.., b','] => true,
+        [.., callee, b'('] => is_word_byte(*callee),
+        _ => false,
+    };
+    !is_argument || matches!(after, [b'=', second, ..] if *second != b'>')
 }
 
 /// How far the text around a name is searched for what the name belongs to.

@@ -93,6 +93,7 @@ impl<'a> Evaluator<'a> {
         // No caller is likely to make sense of `options.server.listen()`, so the result does not wait for one.
         if matches!(receiver.items(), [Item::Unknown]) && !is_among(name, TEXT_METHODS) && name != "then" {
             self.trace.is_exhausted |= trace.is_exhausted;
+            self.trace.has_given_up |= trace.has_given_up;
             return Value::unknown();
         }
         self.trace.absorb(&trace);
@@ -157,7 +158,7 @@ impl<'a> Evaluator<'a> {
             return Value::unknown();
         }
         let function = &file.0.module[id];
-        file.want_span(function.span);
+        file.want_uses("return", function.span);
         let env = self.enter(file, id, env, args);
         self.open_calls.push((file, id));
         let result =
@@ -177,6 +178,13 @@ impl<'a> Evaluator<'a> {
             Item::Loader(Loader { kind, base: self.graph.project.index.relative(&file).into() })
         });
         loaders.collect()
+    }
+
+    /// What a loader is asked to load.
+    pub fn specifiers(&mut self, loader: &Loader, args: &Args<'a>) -> Vec<String> {
+        let given = self.arg(args, 0);
+        let is_list = loader.kind == LoaderKind::ToolGlob && matches!(given.items(), [Item::List(_), ..]);
+        if is_list { given.elements() } else { given }.texts().iter().map(|text| text.to_string()).collect()
     }
 
     fn load_result(&mut self, loader: &Loader, args: &Args<'a>) -> Value<'a> {

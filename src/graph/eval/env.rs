@@ -82,6 +82,8 @@ pub struct Trace<'a> {
     pub is_from_outside: bool,
     /// It read one particular element of a list, so a test on it has a definite answer.
     pub is_particular: bool,
+    /// It passed over code that was too involved, and took that part for unknown.
+    pub has_given_up: bool,
     /// It ran into a limit.
     pub is_exhausted: bool,
 }
@@ -116,6 +118,7 @@ impl<'a> Trace<'a> {
         self.is_contextual |= other.is_contextual;
         self.is_from_outside |= other.is_from_outside;
         self.is_particular |= other.is_particular;
+        self.has_given_up |= other.has_given_up;
         self.is_exhausted |= other.is_exhausted;
     }
 }

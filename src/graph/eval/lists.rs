@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::value::elements_of;
 use super::{Args, Env, Evaluator, File, Item, Part, Value, strings};
 use crate::model::pattern::{ANY_TEXT, MAX_ALTERNATIVES};
-use crate::syntax::{Binding, Call};
+use crate::syntax::{Binding, Call, TOP_LEVEL};
 
 /// The elements of a list whose length is known.
 fn fixed<'p, 'a>(parts: &'p [Part<'a>]) -> impl Iterator<Item = &'p Value<'a>> {
@@ -105,7 +105,7 @@ impl<'a> Evaluator<'a> {
         if !helper.is_only_called || helper.span.contains(list.span) || env.args_of(file, call.function).is_some() {
             return self.parts(file, &call.args, env);
         }
-        file.want_uses(&helper.name);
+        file.want_uses(&helper.name, file.module[TOP_LEVEL].span);
         let added = module.callers(call.function).map(|caller| {
             let env = self.enter(file, call.function, env, Args::Written(file, &caller.args, env.clone()));
             elements_of(&self.parts(file, &call.args, &env))

@@ -131,7 +131,7 @@ impl<'a> Evaluator<'a> {
 
     fn class_member(&mut self, file: File<'a>, id: ClassId, env: &Env<'a>, key: &str, is_static: bool) -> Value<'a> {
         let class = &file.0.module[id];
-        file.want_uses(key);
+        file.want_uses(key, file.module[EXPORTS].scope);
         let own = class.members.iter().filter(|member| member.is_static == is_static).map(|member| &member.property);
         let found = self.once(file, &format!("{}.{key}", id.0), |eval| eval.assigned(file, own, env, key));
         let Some(parent) = class.parent.filter(|_| found.is_empty()) else { return found.or_unknown() };
@@ -158,7 +158,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn parsed(&mut self, id: FileId, name: &str) -> Option<File<'a>> {
-        if !self.graph.is_worth_parsing(id, name, self.seeks_callee) {
+        self.trace.has_given_up |= self.stays_in_file;
+        if self.stays_in_file || !self.graph.is_worth_parsing(id, name, self.seeks_callee) {
             return None;
         }
         self.graph.parsed(id).ok().map(File)

@@ -55,6 +55,8 @@ pub struct Evaluator<'a> {
     decides_tests: bool,
     /// Whether only the way to a loader or a spawner matters, so that files which lead to neither need no parse.
     seeks_callee: bool,
+    /// Whether it gives up on whatever another file exports.
+    stays_in_file: bool,
     steps_left: u32,
     /// Inside a function call: the steps left at which its result is given up on. That is no limit being hit.
     gives_up_at: u32,
@@ -76,6 +78,7 @@ impl<'a> Evaluator<'a> {
             open_exports: Vec::new(),
             decides_tests: false,
             seeks_callee: false,
+            stays_in_file: false,
             steps_left: limits::EVALUATION_STEPS,
             gives_up_at: 0,
             detours: 2,
@@ -87,6 +90,11 @@ impl<'a> Evaluator<'a> {
     /// An evaluator that only asks what a call calls. It runs for every call, so its budget is small.
     pub fn for_callees(graph: &'a Graph) -> Self {
         Self { seeks_callee: true, steps_left: 400, ..Self::new(graph, None) }
+    }
+
+    /// An evaluator that opens no other file.
+    pub fn within_file(graph: &'a Graph) -> Self {
+        Self { stays_in_file: true, ..Self::new(graph, None) }
     }
 
     /// An evaluator for a tool's config, which takes the branches that the process's variables select.
@@ -147,6 +155,7 @@ impl<'a> Evaluator<'a> {
     fn step(&mut self, work: impl FnOnce(&mut Self) -> Value<'a>) -> Value<'a> {
         if self.steps_left <= self.gives_up_at || self.depth >= MAX_DEPTH {
             self.trace.is_exhausted |= self.gives_up_at == 0;
+            self.trace.has_given_up = true;
             return Value::unknown();
         }
         self.steps_left -= 1;
@@ -247,7 +256,7 @@ impl<'a> Evaluator<'a> {
             },
             ExprKind::Parameter(function, index) => return self.parameter(file, function, index, env),
             ExprKind::Import(import) => {
-                let mode = if module[import].is_require { LoadMode::Require } else { LoadMode::Import };
+                let mode = LoadMode::of(module[import].is_require);
                 return self.namespace(&file.path, &module[import].specifier, mode);
             }
             ExprKind::Form(form, inner) => return self.form(file, form, inner, env),

@@ -43,7 +43,7 @@ const SPAWNERS: &[(&str, Convention, &[&str])] = &[
 
 /// Whether a module can start a process, or run a file that the importer names.
 pub fn is_process_module(module: &str) -> bool {
-    matches!(module, "jiti" | "tsx/esm/api") || SPAWNERS.iter().any(|(name, ..)| *name == module)
+    matches!(module, "jiti" | "tsx/esm/api") || SPAWNERS.iter().any(|(name, ..)| *name == module && !name.is_empty())
 }
 
 /// The spawner that an external name stands for.
@@ -54,13 +54,13 @@ pub(super) fn spawner<'a>(name: &str) -> Option<Item<'a>> {
 }
 
 /// What a spawn runs. Every string may hold wildcards.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Command {
     Words(Vec<String>),
     Line(String),
 }
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Spawn {
     pub commands: Vec<Command>,
     /// None means the process's own.

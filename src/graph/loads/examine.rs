@@ -6,12 +6,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use memchr::memmem;
+
 use super::{FileLoads, Focus};
 use crate::graph::Graph;
 use crate::graph::eval::{Args, Env, Evaluator, File, Item, LoaderKind, Value};
 use crate::graph::sources::Parsed;
 use crate::model::{Span, limits};
-use crate::syntax::{CallStyle, Dialect, EXPORTS, ExprId, ExprKind, Module, Name, Source, Wanted, word_offsets};
+use crate::syntax::{CallStyle, EXPORTS, ExprId, ExprKind, Module, Name, Source, Wanted};
 
 /// Below this size, cutting a file costs more than it saves.
 const WORTH_CUTTING: usize = 256;
@@ -25,21 +27,28 @@ const WHOLE: &str = "default";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Offer {
     pub exports: BTreeSet<Name>,
+    /// Those of the exports that load only through one of the members.
+    holders: BTreeSet<Name>,
     members: BTreeSet<Name>,
 }
 
 impl Offer {
-    /// Adds the offer to the focus of a file that imports it by `specifier`, unless its text cannot use it.
-    pub fn add_to(&self, focus: &mut Focus, specifier: &str, text: &str) -> bool {
-        let mentions = |name: &str| word_offsets(text, name).next().is_some();
-        let hands_on = text.contains("export *") || text.contains("export*") || text.contains("module.exports");
-        if !hands_on && !self.exports.iter().any(|name| &**name == WHOLE || mentions(name)) {
-            return false;
-        }
+    /// Whether an importer's code may call one of these, or hand it on.
+    pub fn may_serve(&self, importer: &Source<'_>) -> bool {
+        let has =
+            |code: &str| memmem::find_iter(importer.text.as_bytes(), code).any(|at| importer.may_be_code(at as u32));
+        let reaches_members = || self.members.iter().any(|name| importer.mentions(name)) || has("export");
+        let is_used = |name: &Name| {
+            (&**name == WHOLE || importer.mentions(name)) && (!self.holders.contains(name) || reaches_members())
+        };
+        self.exports.iter().any(is_used) || ["export *", "export*", "module.exports"].into_iter().any(has)
+    }
+
+    /// Adds the offer to the focus of a file that imports it by `specifier`.
+    pub fn add_to(&self, focus: &mut Focus, specifier: &str) {
         focus.sources.insert(specifier.into());
         focus.names.extend(self.exports.iter().chain(&self.members).filter(|name| &***name != WHOLE).cloned());
         focus.members.extend(self.members.iter().cloned());
-        true
     }
 }
 
@@ -68,19 +77,13 @@ fn loops_around_bypasses(module: &Module, loads: &FileLoads) -> impl Iterator<It
 }
 
 impl Graph {
-    pub(super) fn examine(
-        &self,
-        file: &str,
-        text: Arc<str>,
-        dialect: Dialect,
-        places: Vec<Span>,
-        mut focus: Focus,
-    ) -> Examined {
-        let source = Source::new(&text, dialect, self.forms);
+    pub(super) fn examine(&self, file: &str, source: &Source<'_>, places: Vec<Span>, mut focus: Focus) -> Examined {
+        let text: Arc<str> = source.text.into();
+        let everywhere = Span::new(0, text.len());
         let mut wanted = Wanted { spans: places.into_iter().collect(), ..Wanted::default() };
         let mut kept: Option<(Module, Option<Vec<Span>>)> = None;
         for round in 0.. {
-            wanted.uses.extend(focus.names.iter().cloned());
+            wanted.uses.extend(focus.names.iter().map(|name| (name.clone(), everywhere)).chain(focus.locals.clone()));
             let may_cut = !self.is_exhaustive && text.len() >= WORTH_CUTTING && round < MAX_ROUNDS;
             let is_whole = kept.as_ref().is_some_and(|(_, pieces)| pieces.is_none());
             let pieces = (may_cut && !is_whole).then(|| source.pieces(&wanted)).flatten();
@@ -122,17 +125,23 @@ impl Graph {
     fn widen(&self, file: File<'_>, focus: &Focus) -> (Focus, Offer) {
         let module = &file.0.module;
         let (mut wider, mut exports) = (focus.clone(), BTreeSet::new());
-        let holds = |expr: ExprId| {
+        let holds_within = |expr: ExprId, within: &Focus| {
             let mut eval = Evaluator::for_callees(self);
             focus.touches(module, expr) && {
                 let value = eval.eval(file, expr, &Env::default());
-                self.holds_loader(&mut eval, &value, focus, 2)
+                self.holds_loader(&mut eval, &value, within, 2)
             }
         };
+        let holds = |expr: ExprId| holds_within(expr, focus);
         for binding in module.bindings.iter().skip(1) {
             let values = binding.values.iter().chain(binding.members.iter().map(|member| &member.value));
-            if !focus.names.contains(&binding.name) && values.copied().any(holds) {
+            if focus.holds(binding) || !values.copied().any(holds) {
+                continue;
+            }
+            if binding.scope == module[EXPORTS].scope {
                 wider.names.insert(binding.name.clone());
+            } else {
+                wider.locals.insert((binding.name.clone(), binding.scope));
             }
         }
         let literals = module
@@ -148,9 +157,11 @@ impl Graph {
                 wider.members.insert(name.into());
             }
         }
+        let (without_members, mut callable) = (Focus { members: BTreeSet::new(), ..focus.clone() }, BTreeSet::new());
         for member in module[EXPORTS].members.iter().filter(|member| holds(member.value)) {
             let name = member.key.as_ref().and_then(|key| key.name()).unwrap_or(WHOLE);
             exports.insert(name.into());
+            callable.extend(holds_within(member.value, &without_members).then(|| name.into()));
             wider.names.extend((name != WHOLE).then(|| name.into()));
         }
         for &whole in module[EXPORTS].values.iter().filter(|&&whole| focus.touches(module, whole)) {
@@ -158,13 +169,17 @@ impl Graph {
             let value = eval.eval(file, whole, &Env::default());
             if self.holds_loader(&mut eval, &value, &Focus::default(), 2) {
                 exports.insert(WHOLE.into());
+                callable.insert(WHOLE.into());
             }
             for name in &focus.names {
                 let member = eval.member(&value, name);
-                exports.extend(self.holds_loader(&mut eval, &member, focus, 2).then(|| name.clone()));
+                if self.holds_loader(&mut eval, &member, focus, 2) {
+                    exports.insert(name.clone());
+                    callable.extend(self.holds_loader(&mut eval, &member, &without_members, 2).then(|| name.clone()));
+                }
             }
         }
-        let offer = Offer { exports, members: wider.members.clone() };
+        let offer = Offer { holders: &exports - &callable, exports, members: wider.members.clone() };
         (wider, offer)
     }
 

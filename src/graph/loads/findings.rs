@@ -38,7 +38,7 @@ impl Graph {
     }
 
     fn static_import(&self, file: File<'_>, import: &Import, loads: &mut FileLoads, test_package: &mut Option<Bypass>) {
-        let mode = if import.is_require { LoadMode::Require } else { LoadMode::Import };
+        let mode = LoadMode::of(import.is_require);
         let is_plain = path::is_relative(&import.specifier) && !self.may_leave_repo(&file.path, &import.specifier);
         let (target, is_test) = match (!is_plain).then(|| self.target(&file.path, &import.specifier, mode)) {
             Some(Target::Guarded(target)) => (target, false),
@@ -50,7 +50,7 @@ impl Graph {
         let candidates: Vec<_> = import.names.iter().filter(|imported| may_be_value(&imported.name)).collect();
         // A part of the file may lack the one statement that uses a name as a value.
         for binding in candidates.iter().filter(|imported| imported.is_type).filter_map(|imported| imported.binding) {
-            file.want_uses(&file.module[binding].name);
+            file.want_uses(&file.module[binding].name, file.module[binding].scope);
         }
         let names: Vec<String> =
             candidates.iter().filter(|imported| !imported.is_type).map(|imported| imported.name.to_string()).collect();

@@ -10,12 +10,15 @@ use rustc_hash::FxHashMap;
 use crate::graph::eval::File;
 use crate::graph::sources::FileId;
 use crate::graph::{Graph, lock};
-use crate::syntax::{CallId, ExprId, ExprKind, Form, FormSet, FunctionId, Module, Name};
+use crate::model::Span;
+use crate::syntax::{Binding, CallId, ExprId, ExprKind, Form, FormSet, FunctionId, Module, Name};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Focus {
     /// Names of loaders, of wrappers, and of things that hold one.
     pub names: BTreeSet<Name>,
+    /// The same for names that are declared inside a function or a block, each with that scope.
+    pub locals: BTreeSet<(Name, Span)>,
     /// Those of the names that are members of an object or a class.
     pub members: BTreeSet<Name>,
     /// Specifiers whose module holds one, or holds Playwright's launchers.
@@ -28,12 +31,18 @@ const MAX_DEPTH: usize = 24;
 impl Focus {
     pub fn absorb(&mut self, other: &Self) {
         self.names.extend(other.names.iter().cloned());
+        self.locals.extend(other.locals.iter().cloned());
         self.members.extend(other.members.iter().cloned());
         self.sources.extend(other.sources.iter().cloned());
     }
 
     pub fn covers(&self, other: &Self) -> bool {
         self.names.is_superset(&other.names) && self.sources.is_superset(&other.sources)
+    }
+
+    pub fn holds(&self, binding: &Binding) -> bool {
+        self.names.contains(&binding.name)
+            || self.locals.iter().any(|(name, scope)| *scope == binding.scope && *name == binding.name)
     }
 
     pub fn touches(&self, module: &Module, expr: ExprId) -> bool {
@@ -44,7 +53,7 @@ impl Focus {
         let touches = |expr: &ExprId| depth > 0 && self.touches_within(module, *expr, depth - 1);
         match module.kind(expr) {
             ExprKind::Form(form, _) => matches!(form, Form::Import | Form::Require | Form::CreateRequire),
-            ExprKind::Binding(binding) => self.names.contains(&module[*binding].name),
+            ExprKind::Binding(binding) => self.holds(&module[*binding]),
             ExprKind::Member(object, key) => match key.name() {
                 Some("resolve") => false,
                 name => name.is_some_and(|name| self.names.contains(name)) || touches(object),

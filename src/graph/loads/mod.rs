@@ -12,15 +12,15 @@ use std::hash::{BuildHasher, BuildHasherDefault};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHasher};
 
 use super::Graph;
 use super::sources::FileId;
 use super::targets::Target;
 use crate::model::{Span, path};
 use crate::project::LoadMode;
-use crate::syntax::Dialect;
 use crate::syntax::scan::{self, Hit, HitKind};
+use crate::syntax::{Dialect, Source};
 use examine::{Examined, Offer};
 pub(super) use focus::{Focus, Focuses};
 pub use set_up::RunnerConfig;
@@ -119,7 +119,7 @@ impl Graph {
                 break;
             }
             let importers =
-                scanned.par_iter_mut().filter(|file| file.imports.iter().any(|name| changed.contains(name)));
+                scanned.par_iter_mut().filter(|file| file.imports.iter().any(|name| changed.contains_key(name)));
             if pass == MAX_PASSES {
                 let reason = format!("it imports a loader through more than {MAX_PASSES} files");
                 importers.for_each(|file| {
@@ -130,7 +130,10 @@ impl Graph {
             importers.for_each(|file| {
                 let again = self.read_source(&files[file.position]).and_then(Result::ok);
                 let again = again.and_then(|(text, dialect)| {
-                    self.look(&files[file.position], &text, dialect, &offers, file.examined.as_deref())
+                    let source = Source::new(&text, dialect, self.forms);
+                    let mut offered = file.imports.iter().filter_map(|name| changed.get(name)).flatten();
+                    offered.find(|id| offers[id].may_serve(&source))?;
+                    self.look(&files[file.position], &source, &offers, file.examined.as_deref())
                 });
                 file.examined = again.map(Box::new).or(file.examined.take());
             });
@@ -144,16 +147,16 @@ impl Graph {
     /// The loads of a text that stands in for `file`, such as an editor's unsaved one. None if it is no source file.
     pub fn loads_in(&self, survey: &Survey, file: &str, text: &str) -> Option<FileLoads> {
         let dialect = Dialect::of_path(file).or_else(|| Dialect::of_shebang(text))?;
-        let examined = self.look(file, text, dialect, &survey.offers, None);
+        let examined = self.look(file, &Source::new(text, dialect, self.forms), &survey.offers, None);
         Some(examined.map_or_else(
             || FileLoads { file: file.to_owned(), text: text.into(), ..FileLoads::default() },
             |examined| examined.loads,
         ))
     }
 
-    /// Makes the offers of the last pass known, and gives the name hashes of the files whose offer changed.
-    fn publish(&self, scanned: &[Scanned], offers: &mut Offers) -> FxHashSet<u32> {
-        let mut changed = FxHashSet::default();
+    /// Makes the offers of the last pass known, and gives the files whose offer changed, by their name hashes.
+    fn publish(&self, scanned: &[Scanned], offers: &mut Offers) -> FxHashMap<u32, Vec<FileId>> {
+        let mut changed: FxHashMap<u32, Vec<FileId>> = FxHashMap::default();
         for examined in scanned.iter().filter_map(|file| file.examined.as_deref()).filter(|_| !self.is_exhaustive) {
             let (file, id) = (&examined.loads.file, self.file_id(&examined.loads.file));
             self.focuses.set(id, &examined.focus, &examined.offer.exports);
@@ -162,7 +165,9 @@ impl Graph {
             {
                 // A folder with a package.json can be imported by its own name.
                 let package = self.project.packages.nearest(path::parent(file)).map_or("", |package| &package.dir);
-                changed.extend([name_hash(file), name_hash(package)]);
+                [file.as_str(), package]
+                    .into_iter()
+                    .for_each(|name| changed.entry(name_hash(name)).or_default().push(id));
             }
         }
         self.forget_wrappers();
@@ -199,7 +204,8 @@ impl Graph {
         let has_ignore = memchr::memmem::find(text.as_bytes(), b"guardlint-ignore").is_some();
         let mut imports = Vec::new();
         let mut focus = Focus::default();
-        let places = self.places(file, &text, &hits, &mut focus, |specifier, target| {
+        let source = Source::new(&text, dialect, self.forms);
+        let places = self.places(file, &source, &hits, &mut focus, |specifier, target| {
             imports.push(match target {
                 Some(id) => name_hash(self.path(id)),
                 None if specifier
@@ -214,44 +220,37 @@ impl Graph {
             false
         });
         let must_parse = !places.is_empty() || self.is_exhaustive;
-        let examined = must_parse.then(|| Box::new(self.examine(file, text.into(), dialect, places, focus)));
+        let examined = must_parse.then(|| Box::new(self.examine(file, &source, places, focus)));
         Some(Scanned { position, imports, has_ignore, examined })
     }
 
     /// Examines a file with what its imports offer. None where that would show nothing, or nothing new.
-    fn look(
-        &self,
-        file: &str,
-        text: &str,
-        dialect: Dialect,
-        offers: &Offers,
-        before: Option<&Examined>,
-    ) -> Option<Examined> {
+    fn look(&self, file: &str, source: &Source<'_>, offers: &Offers, before: Option<&Examined>) -> Option<Examined> {
         let (mut focus, mut offered) = (Focus::default(), Focus::default());
-        let places = self.places(file, text, &scan::loads(text), &mut focus, |specifier, target| {
+        let places = self.places(file, source, &scan::loads(source.text), &mut focus, |specifier, target| {
             let resolve = || match self.target(file, specifier, LoadMode::Import) {
                 Target::File(id) => Some(id),
                 _ => None,
             };
             let offer = if offers.is_empty() { None } else { target.or_else(resolve).and_then(|id| offers.get(&id)) };
-            offer.is_some_and(|offer| offer.add_to(&mut offered, specifier, text))
+            offer.filter(|offer| offer.may_serve(source)).map(|offer| offer.add_to(&mut offered, specifier)).is_some()
         });
         focus.absorb(&offered);
         let is_new = before.is_none_or(|before| !before.focus.covers(&focus));
-        (is_new && (!places.is_empty() || self.is_exhaustive))
-            .then(|| self.examine(file, text.into(), dialect, places, focus))
+        (is_new && (!places.is_empty() || self.is_exhaustive)).then(|| self.examine(file, source, places, focus))
     }
 
     /// The hits that need the parser. `is_wanted` is asked about each import of one of the repo's files.
     fn places(
         &self,
         file: &str,
-        text: &str,
+        source: &Source<'_>,
         hits: &[Hit],
         focus: &mut Focus,
         mut is_wanted: impl FnMut(&str, Option<FileId>) -> bool,
     ) -> Vec<Span> {
-        let mut needs_parser = |hit: &&Hit| {
+        let text = source.text;
+        let mut needs_parser = |hit: &Hit| {
             let specifier = match hit.kind {
                 HitKind::Literal(span) => &text[span.range()],
                 kind => return kind != HitKind::Mention,
@@ -269,7 +268,8 @@ impl Graph {
                 _ => false,
             }
         };
-        hits.iter().filter(&mut needs_parser).map(|hit| Span { start: hit.at, end: hit.at + 1 }).collect()
+        let hits = hits.iter().filter(|hit| needs_parser(hit) && source.may_be_code(hit.at));
+        hits.map(|hit| Span { start: hit.at, end: hit.at + 1 }).collect()
     }
 
     /// Whether a relative specifier may lead into a package, as written or through a symlink.

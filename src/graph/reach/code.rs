@@ -1,14 +1,13 @@
 //! The edges of JavaScript: what a module, a function or a call loads and starts.
 
 use super::{Edges, Node};
-use crate::graph::effects::{Action, Effect};
-use crate::graph::eval::{Command, File, Loader, LoaderKind, Spawn};
+use crate::graph::effects::{Action, Effect, Route};
+use crate::graph::eval::{Command, File, LoaderKind, Spawn};
 use crate::graph::sources::FileId;
 use crate::graph::targets::Target;
-use crate::model::{Span, path, pattern};
-use crate::project::{LoadMode, glob};
+use crate::model::Span;
 use crate::shell::Process;
-use crate::syntax::{CallId, Dialect, FunctionId, Import, TOP_LEVEL};
+use crate::syntax::{CallId, FunctionId, TOP_LEVEL};
 
 impl<'g> Edges<'g> {
     /// Parses a file, and makes it the place of the steps that follow.
@@ -21,18 +20,10 @@ impl<'g> Edges<'g> {
         self.line = file.line(span);
     }
 
-    pub(super) fn import_target(&self, file: File<'_>, import: &Import) -> Target {
-        self.graph.aliased_target(
-            &file.path,
-            &import.specifier,
-            if import.is_require { LoadMode::Require } else { LoadMode::Import },
-        )
-    }
-
     pub(super) fn module(&mut self, id: FileId) {
         let Some(file) = self.open(id) else { return };
         for import in file.module.imports.iter().filter(|import| !import.is_elided) {
-            let target = self.import_target(file, import);
+            let target = self.graph.import_target(file, import);
             let is_type = |name: &crate::syntax::ImportedName| name.name.starts_with(char::is_uppercase);
             let has_known_types =
                 matches!(&target, Target::Guarded(name) if self.graph.guarded.has_only_lowercase_values(name));
@@ -87,48 +78,33 @@ impl<'g> Edges<'g> {
         }
     }
 
-    /// A call's own effects, or with `wrapper` those that it leaves to that function's callers.
-    fn effects<'a>(
-        &self,
-        file: File<'a>,
-        call: CallId,
-        wrapper: Option<FunctionId>,
-        process: Option<&'a Process>,
-    ) -> Vec<Effect<'a>>
-    where
-        'g: 'a,
-    {
-        let mut effects = self.graph.effects(file, call, process);
-        effects.retain(|effect| wrapper == effect.wrapper().and(effect.open_functions().last()));
-        effects
-    }
-
     fn call(&mut self, file: File<'g>, call: CallId, wrapper: Option<FunctionId>) {
-        let effects = self.effects(file, call, wrapper, None);
-        if effects.iter().any(|effect| effect.trace.is_contextual || matches!(effect.action, Action::Spawn { .. })) {
-            return self.add(Node::Call(file.id, call, wrapper), None, None);
+        let effects = left_to(wrapper, self.graph.effects(file, call, None));
+        let mut routes: Vec<Route> = Vec::new();
+        for route in effects.iter().filter(|effect| depends_on_process(effect)).map(Effect::route) {
+            if !routes.contains(&route) {
+                self.add(Node::Call(route.clone(), wrapper), None, None);
+                routes.push(route);
+            }
         }
-        for effect in &effects {
+        for effect in effects.iter().filter(|effect| routes.is_empty() || !routes.contains(&effect.route())) {
             self.effect(effect, None);
         }
     }
 
-    pub(super) fn call_in_process(&mut self, id: FileId, call: CallId, wrapper: Option<FunctionId>, process: &Process) {
-        let Some(file) = self.open(id) else { return };
-        let effects = self.effects(file, call, wrapper, Some(process));
+    pub(super) fn call_in_process(&mut self, route: &Route, wrapper: Option<FunctionId>, process: &Process) {
+        self.open(route[0].0);
+        let effects = left_to(wrapper, self.graph.effects_along(route, process));
         for effect in &effects {
             self.effect(effect, Some(process));
         }
-        if !effects.iter().any(|effect| effect.trace.is_from_outside && matches!(effect.action, Action::Load { .. })) {
+        let is_load = |effect: &&Effect<'_>| matches!(effect.action, Action::Load { .. });
+        if !effects.iter().filter(is_load).any(|effect| effect.trace.is_from_outside) {
             return;
         }
         // Arguments and data say where a load goes today. They cannot vouch for it, so they only ever add a browser.
         let sketch = Process::sketch(process.cwd.clone());
-        for effect in self
-            .effects(file, call, wrapper, Some(&sketch))
-            .iter()
-            .filter(|effect| matches!(effect.action, Action::Load { .. }))
-        {
+        for effect in left_to(wrapper, self.graph.effects_along(route, &sketch)).iter().filter(is_load) {
             self.effect(effect, Some(process));
         }
     }
@@ -141,52 +117,52 @@ impl<'g> Edges<'g> {
         }
         match (&effect.action, process) {
             (Action::Load { loader, specifiers }, _) => {
-                for target in
-                    specifiers.iter().flat_map(|specifier| self.load_targets(loader, specifier)).collect::<Vec<_>>()
+                for target in specifiers
+                    .iter()
+                    .flat_map(|specifier| self.graph.load_targets(loader, specifier))
+                    .collect::<Vec<_>>()
                 {
                     self.load(target, "loads", None, !is_followed_by_use(effect));
                 }
             }
-            (Action::Spawn(Spawn { commands, folders, variables }), Some(process)) => {
-                let mut parent = process.with_args(&[]);
-                variables.iter().for_each(|(name, value)| parent.set_variable(name, value));
-                let processes = if folders.is_empty() {
-                    vec![parent]
-                } else {
-                    folders.iter().map(|dir| parent.in_dir(dir)).collect()
-                };
-                for (process, command) in
-                    processes.iter().flat_map(|process| commands.iter().map(move |command| (process, command)))
-                {
-                    match command {
-                        Command::Words(words) => self.command(words, process, None),
-                        Command::Line(text) => self.shell_text(text, process),
-                    }
-                }
-            }
-            (Action::Spawn { .. }, None) => {}
+            (Action::Spawn(spawn), Some(process)) => self.spawn(spawn, process),
+            (Action::Spawn(spawn), None) => self.add(Node::Spawn(file.id, call, spawn.clone().into()), None, None),
         }
     }
 
-    pub(super) fn load_targets(&self, loader: &Loader, specifier: &str) -> Vec<Target> {
-        let graph = self.graph;
-        match loader.kind {
-            LoaderKind::ToolGlob if specifier.starts_with('!') => Vec::new(),
-            LoaderKind::ToolGlob => {
-                let package =
-                    graph.project.packages.nearest(path::parent(&loader.base)).map_or("", |package| &package.dir);
-                let (dir, glob) =
-                    specifier.strip_prefix('/').map_or((path::parent(&loader.base), specifier), |glob| (package, glob));
-                let files = glob::files(&graph.project.index, dir, glob)
-                    .into_iter()
-                    .filter(|file| Dialect::of_path(file).is_some());
-                files.map(|file| Target::File(graph.file_id(file))).collect()
+    pub(super) fn spawn_at(&mut self, id: FileId, call: CallId, spawn: &Spawn, process: &Process) {
+        let Some(file) = self.open(id) else { return };
+        self.at(file, file.module[call].span);
+        self.spawn(spawn, process);
+    }
+
+    fn spawn(&mut self, Spawn { commands, folders, variables }: &Spawn, process: &Process) {
+        let mut parent = process.with_args(&[]);
+        variables.iter().for_each(|(name, value)| parent.set_variable(name, value));
+        let processes =
+            if folders.is_empty() { vec![parent] } else { folders.iter().map(|dir| parent.in_dir(dir)).collect() };
+        for (process, command) in
+            processes.iter().flat_map(|process| commands.iter().map(move |command| (process, command)))
+        {
+            match command {
+                Command::Words(words) => self.command(words, process, None),
+                Command::Line(text) => self.shell_text(text, process),
             }
-            _ if pattern::is_exact(specifier) && pattern::is_exact(&loader.base) => {
-                vec![graph.aliased_target(&loader.base, specifier, loader.mode())]
-            }
-            _ => graph.targets(&loader.base, specifier, loader.mode()),
         }
+    }
+}
+
+/// A call's own effects, or with `wrapper` those that it leaves to that function's callers.
+fn left_to(wrapper: Option<FunctionId>, mut effects: Vec<Effect<'_>>) -> Vec<Effect<'_>> {
+    effects.retain(|effect| wrapper == effect.wrapper().and(effect.open_functions().last()));
+    effects
+}
+
+/// A load or a wrapper's spawn that was too involved to follow is so in every process, and is not tried again in each.
+fn depends_on_process(effect: &Effect<'_>) -> bool {
+    match effect.action {
+        Action::Load { .. } => effect.trace.is_contextual && !effect.trace.has_given_up,
+        Action::Spawn(_) => effect.calls.len() == 1 || !effect.trace.has_given_up,
     }
 }
 

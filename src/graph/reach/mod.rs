@@ -14,6 +14,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::effects::Route;
+use super::eval::Spawn;
 use super::sources::FileId;
 use super::{Graph, lock};
 use crate::model::Step;
@@ -52,8 +54,10 @@ enum Node {
     Function(FileId, FunctionId),
     /// A wrapper that may be called from out of sight, with any arguments.
     Escaped(FileId, FunctionId),
-    /// A call whose effects depend on the process. Within an escaped wrapper, only that wrapper's effects count.
-    Call(FileId, CallId, Option<FunctionId>),
+    /// A load or spawn that depends on the process. Within an escaped wrapper, only that wrapper's effects count.
+    Call(Route, Option<FunctionId>),
+    /// What a call starts, in whichever process it runs.
+    Spawn(FileId, CallId, Arc<Spawn>),
 }
 
 impl Node {
@@ -66,6 +70,7 @@ impl Node {
                 | Self::Wired(..)
                 | Self::ShellFile(_)
                 | Self::Call(..)
+                | Self::Spawn(..)
         )
     }
 }
@@ -177,7 +182,8 @@ impl Graph {
                 Node::Export { file, ref path, is_called } => edges.export(file, path, is_called),
                 Node::Function(file, function) => edges.function(file, function),
                 Node::Escaped(file, function) => edges.escaped(file, function),
-                Node::Call(file, call, wrapper) => edges.call_in_process(file, call, wrapper, process),
+                Node::Spawn(file, call, ref spawn) => edges.spawn_at(file, call, spawn, process),
+                Node::Call(ref route, wrapper) => edges.call_in_process(route, wrapper, process),
             }
             edges.list
         })

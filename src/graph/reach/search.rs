@@ -13,6 +13,9 @@ const MAX_VISITS: usize = 2_000_000;
 /// The most different processes that one search follows.
 const MAX_PROCESSES: usize = 20_000;
 
+/// How many nodes are worked out ahead of their turn. That work is lost when a browser is found.
+const LOOKAHEAD_PER_THREAD: usize = 32;
+
 #[derive(Clone, Copy)]
 struct Visit<'g> {
     edge: &'g Edge,
@@ -90,13 +93,14 @@ impl Graph {
         let mut processes = FxHashSet::default();
         let mut level: Vec<_> =
             start.iter().map(|edge| Visit { edge, process: edge.process.unwrap_or(outside), from: None }).collect();
+        if let Some(&found) = level.iter().find(|visit| *self.node(visit.edge.to) == Node::Browser) {
+            return Classification { needs: Needs::Browser, chain: chain(&visits, found), settle: None };
+        }
         let (mut next_level, mut unknown, mut overridden) = (Vec::new(), None, None);
+        let lookahead = LOOKAHEAD_PER_THREAD * rayon::current_num_threads();
         while !level.is_empty() || !next_level.is_empty() {
             let mut batch = std::mem::take(if level.is_empty() { &mut next_level } else { &mut level });
             batch.retain(|visit| seen.insert((visit.edge.to, visit.process)));
-            if let Some(&found) = batch.iter().find(|visit| *self.node(visit.edge.to) == Node::Browser) {
-                return Classification { needs: Needs::Browser, chain: chain(&visits, found), settle: None };
-            }
             processes.extend(batch.iter().filter_map(|visit| visit.edge.process));
             if visits.len() > MAX_VISITS || processes.len() > MAX_PROCESSES {
                 let mut chain = batch.first().map(|&last| chain(&visits, last)).unwrap_or_default();
@@ -104,18 +108,28 @@ impl Graph {
                 chain.iter_mut().for_each(|first| first.step += ", which starts more than guardlint follows");
                 return Classification { needs: Needs::Unknown, chain, settle: settle(None, id) };
             }
-            self.prefetch(&batch);
-            for visit in batch {
+            // The first browser ends the search, so the files that seem to import one go first.
+            batch.sort_by_cached_key(
+                |visit| !matches!(*self.node(visit.edge.to), Node::Module(id) if self.may_import_browser(id)),
+            );
+            for (at, &visit) in batch.iter().enumerate() {
+                if at % lookahead == 1 {
+                    self.prefetch(&batch[at..batch.len().min(at + lookahead)]);
+                }
                 match self.node(visit.edge.to) {
                     Node::Unknown(program) => unknown = unknown.or(Some((visit, program.as_deref()))),
                     Node::Overridden => overridden = overridden.or(Some(visit)),
                     _ => {}
                 }
+                let from = Some(visits.len());
+                visits.push(visit);
                 for edge in self.edges(visit.edge.to, visit.process) {
-                    let next = Visit { edge, process: edge.process.unwrap_or(visit.process), from: Some(visits.len()) };
+                    let next = Visit { edge, process: edge.process.unwrap_or(visit.process), from };
+                    if *self.node(edge.to) == Node::Browser {
+                        return Classification { needs: Needs::Browser, chain: chain(&visits, next), settle: None };
+                    }
                     if edge.step.is_some() { &mut next_level } else { &mut level }.push(next);
                 }
-                visits.push(visit);
             }
         }
         match unknown {

@@ -121,7 +121,7 @@ impl<'g: 'a, 'a> Walk<'_, 'g, 'a> {
             ExprKind::Class(class) => self.class(*class, true, used),
             ExprKind::This(class) => self.class(*class, false, used),
             ExprKind::Import(import) if !module[*import].is_elided => {
-                let target = self.edges.import_target(self.file, &module[*import]);
+                let target = self.edges.graph.import_target(self.file, &module[*import]);
                 self.export(target, expr, used);
             }
             ExprKind::Call(call) if self.edges.graph.callees(self.file, *call).is_site => {
@@ -167,7 +167,7 @@ impl<'g: 'a, 'a> Walk<'_, 'g, 'a> {
             self.edges.at(self.file, self.file.module[origin].span);
             format!("{} `{name}`", if is_called { "calls" } else { "uses" })
         });
-        if !is_called {
+        if !is_called && self.file.module[id].may_wrap() {
             self.edges.add(Node::Escaped(self.file.id, id), None, step.clone());
         }
         self.edges.add(Node::Function(self.file.id, id), None, step);
@@ -180,7 +180,7 @@ impl<'g: 'a, 'a> Walk<'_, 'g, 'a> {
         {
             let Action::Load { loader, specifiers } = &effect.action else { continue };
             for specifier in specifiers {
-                for target in self.edges.load_targets(loader, specifier) {
+                for target in self.edges.graph.load_targets(loader, specifier) {
                     self.export(target, expr, used);
                 }
             }

@@ -80,6 +80,7 @@ impl Walker<'_, '_, '_> {
                 ExprKind::Parameter(function, index)
             };
             let value = self.add(kind, parameter);
+            self.out.module[function].has_parameters = true;
             let mut names = Vec::new();
             self.bind(parameter, Some(value), Target::Declare(self.place.scope), &mut names);
             let is_field = || {

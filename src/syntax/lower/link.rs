@@ -33,7 +33,7 @@ impl Lowering<'_> {
 
     /// Drops the forms that a declaration shadows, and reads `module.exports` as the exports.
     fn settle_forms(&mut self) {
-        for expr in (0..self.module.exprs.len() as u32).map(ExprId) {
+        for expr in self.module.expr_ids() {
             let module = &mut self.module;
             match *module.kind(expr) {
                 ExprKind::Form(_, inner) => {
