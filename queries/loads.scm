@@ -17,6 +17,10 @@
   (#any-of? @_module "module" "module.parent" "require.main" "process.mainModule" "import.meta" "globalThis" "global")
   (#eq? @require "require"))
 
+((subscript_expression object: (_) @_module index: (string (string_fragment) @_key)) @require
+  (#any-of? @_module "module" "module.parent" "require.main" "process.mainModule" "import.meta" "globalThis" "global")
+  (#eq? @_key "require"))
+
 ([(identifier) (property_identifier) (shorthand_property_identifier_pattern)] @create-require
   (#eq? @create-require "createRequire"))
 

@@ -7,13 +7,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::eval::{Args, Command, Env, Evaluator, File, Item, Loader, LoaderKind, Spawn, Trace, Value};
+use super::eval::{Args, Command, Env, Evaluator, File, Item, Loader, Spawn, Trace, Value};
 use super::sources::FileId;
 use super::{Graph, lock};
 use crate::model::{path, pattern};
 use crate::project::package_of_path;
 use crate::shell::{Process, programs};
-use crate::syntax::{CallId, ExprId, ExprKind, FunctionId, Module, TOP_LEVEL};
+use crate::syntax::{CallId, ExprId, ExprKind, FormSet, FunctionId, Module, TOP_LEVEL};
 
 /// The most wrappers that are followed one around another. Past that, the parameters are wildcards.
 const MAX_WRAPPERS: usize = 4;
@@ -96,6 +96,8 @@ pub struct Callees {
     pub is_site: bool,
     /// Every possibility is one of the repo's own functions.
     pub is_traced: bool,
+    /// One of its arguments is a loader or a spawner.
+    hands_on_site: bool,
     /// None stands for the call's own file.
     functions: Vec<(Option<FileId>, FunctionId)>,
 }
@@ -125,12 +127,9 @@ type Way<'a> = Vec<(File<'a>, CallId, Env<'a>)>;
 impl Graph {
     pub(super) fn callees<'a>(&'a self, file: File<'a>, call: CallId) -> &'a Callees {
         file.0.calls.callees[call.0 as usize].get_or_init(|| {
-            let (callee, _) = Evaluator::for_callees(self).callee(file, call, &Env::default());
+            let mut eval = Evaluator::for_callees(self);
+            let (callee, _) = eval.callee(file, call, &Env::default());
             let callee = callee.defined().keep(|item| !matches!(item, Item::Assigned(..)));
-            let is_site = |item: &Item<'_>| match item {
-                Item::Loader(loader) => loader.kind != LoaderKind::Resolve,
-                item => matches!(item, Item::Spawner(..)),
-            };
             let functions = callee
                 .items()
                 .iter()
@@ -138,7 +137,9 @@ impl Graph {
                 .map(|(own, function, _)| ((own != file).then_some(own.id), function));
             let functions: Vec<_> = functions.collect();
             let is_traced = !functions.is_empty() && functions.len() == callee.items().len();
-            Callees { is_site: callee.items().iter().any(is_site), is_traced, functions }
+            let may_hold_site = self.forms == FormSet::Loads || self.is_hot(file.id);
+            let hands_on_site = may_hold_site && !eval.handed_on(file, call, &Env::default()).is_empty();
+            Callees { is_site: callee.items().iter().any(Item::is_site), is_traced, hands_on_site, functions }
         })
     }
 
@@ -180,7 +181,7 @@ impl Graph {
             let own = own.map_or(Some(file), |id| self.parsed(id).ok().map(File));
             own.is_some_and(|own| !self.wrapped_within(own, function, wrappers - 1).is_empty())
         };
-        callees.is_site || wrappers > 0 && callees.functions.iter().any(wraps)
+        callees.is_site || wrappers > 0 && (callees.hands_on_site || callees.functions.iter().any(wraps))
     }
 
     /// The calls in a function whose effects its callers take over.
@@ -219,28 +220,38 @@ impl Graph {
         effects: &mut Vec<Effect<'a>>,
     ) {
         let Some((file, call, env)) = way.last().cloned() else { return };
-        let (callee, args) = eval.seek_callee(file, call, &env);
-        let is_site = self.callees(file, call).is_site && route.is_none_or(|route| route.len() == way.len());
+        let is_handed = way[..way.len() - 1].iter().any(|&(file, call, _)| self.callees(file, call).hands_on_site);
+        let may_hand_on = is_handed || self.callees(file, call).hands_on_site;
+        let handed = if may_hand_on { eval.handed_on(file, call, &env) } else { Value::default() };
+        let (callee, args) =
+            if handed.is_empty() { eval.seek_callee(file, call, &env) } else { eval.receiver(file, call, &env) };
+        let is_route_end = route.is_none_or(|route| route.len() == way.len());
+        let is_site = is_route_end && (is_handed || self.callees(file, call).is_site);
+        if is_route_end && callee.items().iter().any(Item::may_call_unseen) {
+            effects.extend(handed.items().iter().filter_map(|site| out_of_sight(way, site)));
+        }
         for item in callee.items() {
-            match item {
-                _ if let Some((own, function, closure)) = item.function().filter(|_| wrappers > 0) => {
-                    let env = eval.enter(own, function, closure, args.clone());
-                    for &inner in self.wrapped_within(own, function, wrappers - 1).iter() {
-                        // A recursive call repeats what the first call does.
-                        let is_repeat = way.iter().any(|step| (step.0, step.1) == (own, inner));
-                        let is_on_route = route.is_none_or(|route| route.get(way.len()) == Some(&(own.id, inner)));
-                        if !is_repeat && is_on_route && effects.len() < MAX_EFFECTS {
-                            way.push((own, inner, env.clone()));
-                            self.follow(eval, way, route, wrappers - 1, effects);
-                            way.pop();
-                        }
-                    }
+            if is_site && item.is_site() {
+                split(eval, way, item, &args, MAX_SPLIT_LOOPS, effects);
+            }
+            let Some((own, function, closure)) = item.function().filter(|_| wrappers > 0) else { continue };
+            let env = eval.enter(own, function, closure, args.clone());
+            // Any call of a function that is handed a site may be a call of that site.
+            let inner_calls = if handed.is_empty() {
+                self.wrapped_within(own, function, wrappers - 1)
+            } else {
+                own.want_span(own.module[function].span);
+                own.module[function].all_calls.clone().map(CallId).collect()
+            };
+            for &inner in inner_calls.iter() {
+                // A recursive call repeats what the first call does.
+                let is_repeat = way.iter().any(|step| (step.0, step.1) == (own, inner));
+                let is_on_route = route.is_none_or(|route| route.get(way.len()) == Some(&(own.id, inner)));
+                if !is_repeat && is_on_route && effects.len() < MAX_EFFECTS {
+                    way.push((own, inner, env.clone()));
+                    self.follow(eval, way, route, wrappers - 1, effects);
+                    way.pop();
                 }
-                Item::Loader(Loader { kind: LoaderKind::Resolve, .. }) => {}
-                Item::Loader(_) | Item::Spawner(..) if is_site => {
-                    split(eval, way, item, &args, MAX_SPLIT_LOOPS, effects)
-                }
-                _ => {}
             }
         }
         if let Some(last) = effects.get_mut(MAX_EFFECTS - 1) {
@@ -251,6 +262,21 @@ impl Graph {
 
 /// The most effects that are collected for one call.
 const MAX_EFFECTS: usize = 4096;
+
+/// What a site may do once it is handed to code that cannot be read: anything.
+fn out_of_sight<'a>(way: &Way<'a>, site: &Item<'a>) -> Option<Effect<'a>> {
+    let anything = vec![pattern::ANY_TEXT.to_owned()];
+    let action = match site {
+        Item::Loader(loader) => Action::Load { loader: loader.clone(), specifiers: anything },
+        Item::Spawner(..) => Action::Spawn(Spawn { commands: vec![Command::Words(anything)], ..Spawn::default() }),
+        _ => return None,
+    };
+    Some(Effect { action, calls: calls_of(way), trace: Trace::default() })
+}
+
+fn calls_of<'a>(way: &Way<'a>) -> Vec<(File<'a>, CallId)> {
+    way.iter().map(|step| (step.0, step.1)).collect()
+}
 
 /// Evaluates a site. Where it reads the element of a loop around it, it does so for one element at a time: then the
 /// program and the arguments of a table's row stay together, and rows that the loop skips are left out.
@@ -304,7 +330,7 @@ fn split<'a>(
             if !asks_callers {
                 trace.open.clear();
             }
-            effects.push(Effect { action, calls: way.iter().map(|step| (step.0, step.1)).collect(), trace });
+            effects.push(Effect { action, calls: calls_of(way), trace });
         }
     }
 }

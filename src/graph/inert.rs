@@ -69,6 +69,11 @@ impl Graph {
         true
     }
 
+    /// Whether the file itself may hold a loader or a spawner that is not called where it stands.
+    pub(super) fn is_hot(&self, id: FileId) -> bool {
+        self.is_exhaustive || self.scan(id).is_hot
+    }
+
     /// Whether the byte scan finds an import of a driver or of the guard in the file.
     pub(super) fn may_import_browser(&self, id: FileId) -> bool {
         let scan = self.scan(id);

@@ -78,6 +78,10 @@ impl Parsed {
         self.want(|wanted| wanted.values.insert((name.into(), scope)));
     }
 
+    pub fn want_span(&self, span: Span) {
+        self.want(|wanted| wanted.spans.insert(span));
+    }
+
     pub fn want_uses(&self, word: &str, scope: Span) {
         self.want(|wanted| wanted.uses.insert((word.into(), scope)));
     }

@@ -125,7 +125,9 @@ fn require_use(bytes: &[u8], start: usize, end: usize) -> Option<HitKind> {
             Some(if may_call { HitKind::Loader } else { HitKind::Mention })
         }
         Some(b'"' | b'\'' | b'`') if next == end => {
-            before.split_last().filter(|(_, before)| before.ends_with(b"eval(")).map(|_| HitKind::Loader)
+            let opener = before.split_last()?.1.trim_ascii_end();
+            let is_key = opener.ends_with(b"[") && bytes.get(skip_trivia(bytes, end + 1)) == Some(&b']');
+            (is_key || opener.ends_with(b"eval(")).then_some(HitKind::Loader)
         }
         Some(b'-') if next == end => None,
         // Prose: in code, no other word follows on the same line.
@@ -252,7 +254,10 @@ mod tests {
     #[test]
     fn whatever_is_not_a_plain_literal_needs_the_parser() {
         assert_eq!(kinds(r"import('a' + b); require(`${c}`); import 'd\u0041'"), ["Computed"; 3]);
-        assert_eq!(kinds("r = require; createRequire(x); eval('require'); require.bind(x)"), ["Loader"; 4]);
+        assert_eq!(
+            kinds("r = require; createRequire(x); eval('require'); require.bind(x); m['require']"),
+            ["Loader"; 5]
+        );
     }
 
     #[test]

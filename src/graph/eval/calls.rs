@@ -71,7 +71,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// A CommonJS module can be a function, and so can a package's default export.
-    fn callable(&mut self, value: &Value<'a>) -> Value<'a> {
+    pub(super) fn callable(&mut self, value: &Value<'a>) -> Value<'a> {
         let items = value.items().iter().map(|item| match item {
             Item::Exports(id) => self.exported_value(*id),
             Item::External(name) => super::spawners::spawner(name).unwrap_or_else(|| item.clone()).into(),

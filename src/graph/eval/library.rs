@@ -7,7 +7,7 @@ use crate::graph::guarded::is_runner_api;
 use crate::model::pattern::{self, ANY_TEXT};
 use crate::model::{Span, path};
 use crate::project::{LoadMode, Resolved, glob, parse_json, split_package};
-use crate::syntax::Name;
+use crate::syntax::{Convention, Name};
 
 /// The largest JSON file that is read as a value.
 const MAX_DATA_BYTES: usize = 256 << 10;
@@ -117,6 +117,11 @@ impl<'a> Evaluator<'a> {
                 (self.trace.is_contextual, self.trace.is_from_outside) = (true, true);
                 self.process.and_then(|process| process.variable(key)).map_or_else(Value::unknown, text)
             }
+            (module, _)
+                if !pattern::is_exact(key) && module.strip_suffix(':').is_some_and(spawners::is_process_module) =>
+            {
+                Item::Spawner(Convention::Argv, None).into()
+            }
             _ if name.matches('.').count() >= 3 || !pattern::is_exact(key) => Value::unknown(),
             _ => {
                 let member = format!("{name}{}{key}", if name.ends_with(':') { "" } else { "." });
@@ -199,6 +204,10 @@ impl<'a> Evaluator<'a> {
             }
             ("", "JSON.stringify") => self.map_text(args, |text| format!("\"{text}\"")),
             ("", "String") | ("vite" | "slash", "normalizePath" | "") => self.map_text(args, str::to_owned),
+            ("", "String.raw") => {
+                let pieces: Vec<Value<'a>> = self.arg_parts(args).chunks(1).map(super::value::elements_of).collect();
+                pieces.iter().fold(Item::text("").into(), |text, piece| self.concat(&text, piece))
+            }
             ("", "Boolean") => Value::of_truth(self.arg(args, 0).truth()),
             ("", "Object.keys") => self.first_entries(args, |key, _| key),
             ("", "Object.values") => self.first_entries(args, |_, value| value),

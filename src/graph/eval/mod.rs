@@ -6,6 +6,7 @@
 mod calls;
 mod config;
 mod env;
+mod handed;
 mod library;
 mod lists;
 mod members;
@@ -31,6 +32,9 @@ const MAX_DEPTH: usize = 2 * limits::NESTING;
 /// The steps that the result of one call, or the value of one member, may take. The lint, which has no tables of
 /// scripts to work through, gets a tenth.
 const DETOUR_STEPS: u32 = 10_000;
+
+/// The steps that it may take to find what a call calls.
+const STEPS_TO_CALLEE: u32 = 400;
 
 /// Something whose value is worked out once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -89,7 +93,7 @@ impl<'a> Evaluator<'a> {
 
     /// An evaluator that only asks what a call calls. It runs for every call, so its budget is small.
     pub fn for_callees(graph: &'a Graph) -> Self {
-        Self { seeks_callee: true, steps_left: 400, ..Self::new(graph, None) }
+        Self { seeks_callee: true, steps_left: STEPS_TO_CALLEE, ..Self::new(graph, None) }
     }
 
     /// An evaluator that opens no other file.
@@ -133,7 +137,6 @@ impl<'a> Evaluator<'a> {
         let outer = (std::mem::take(&mut self.names), std::mem::replace(&mut self.decides_tests, true));
         self.pins.push(pin);
         let result = work(self);
-
         self.pins.pop();
         (self.names, self.decides_tests) = outer;
         result

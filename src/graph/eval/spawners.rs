@@ -13,6 +13,7 @@ const SPAWNERS: &[(&str, Convention, &[&str])] = &[
     ("child_process", Line, &["exec", "execSync"]),
     ("child_process", Fork, &["fork"]),
     ("worker_threads", Worker, &["Worker"]),
+    ("cluster", Worker, &["setupPrimary", "setupMaster"]),
     ("execa", Argv, &["", "execa", "execaSync", "sync"]),
     ("execa", Line, &["execaCommand", "execaCommandSync", "command", "commandSync", "shell"]),
     ("execa", Fork, &["execaNode", "node"]),

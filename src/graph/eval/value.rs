@@ -98,6 +98,11 @@ impl<'a> Item<'a> {
         }
     }
 
+    /// Whether calling it loads a module or starts a process.
+    pub fn is_site(&self) -> bool {
+        matches!(self, Self::Spawner(..)) || matches!(self, Self::Loader(loader) if loader.kind != LoaderKind::Resolve)
+    }
+
     pub fn truth(&self) -> Option<bool> {
         match self {
             Self::Unknown | Self::External(_) => None,

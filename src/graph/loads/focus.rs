@@ -125,7 +125,9 @@ impl Graph {
         if self.forms == FormSet::LoadsAndSpawns || self.is_exhaustive {
             return true;
         }
-        let touches = |focus: &Focus| focus.touches(&file.module, file.module[call].callee);
+        let call = &file.module[call];
+        let handed_on = || call.args.iter().filter(|&&arg| !matches!(file.module.kind(arg), ExprKind::Function(_)));
+        let touches = |focus: &Focus| handed_on().chain([&call.callee]).any(|&expr| focus.touches(&file.module, expr));
         match &file.focus {
             Some(own) => touches(own),
             None => touches(&lock(&self.focuses.0).get(&file.id).map(|(focus, _)| focus.clone()).unwrap_or_default()),
