@@ -10,6 +10,7 @@ mod eval;
 mod guarded;
 mod inert;
 mod interface;
+mod load_sites;
 mod loads;
 mod reach;
 mod sources;
@@ -24,7 +25,8 @@ use crate::config::Config;
 use crate::model::{ScriptVerdict, UsageError, limits};
 use crate::project::{Package, Project, Resolved};
 use crate::syntax::FormSet;
-pub use interface::{GuardInterface, LoadSite, Offered, Use};
+pub use interface::{GuardInterface, Offered};
+pub use load_sites::{LoadSite, Use};
 pub use loads::{Bypass, FileLoads, Origin, RunnerConfig, Survey};
 
 /// What a graph is asked about. It parses only what that needs.

@@ -140,7 +140,7 @@ impl Graph {
         let text = self.project.index.read(&file.path).map_err(|error| error.to_string())?;
         let plain =
             matches!(path::extension(&file.path), "" | "es6" | "gs").then_some(Dialect::Script(Grammar::JavaScript));
-        let dialect = Dialect::of_path(&file.path).or_else(|| Dialect::of_shebang(&text)).or(plain);
+        let dialect = Dialect::of(&file.path, &text).or(plain);
         Ok((text.into(), dialect.ok_or("it is not JavaScript or TypeScript")?))
     }
 

@@ -1,5 +1,7 @@
 //! What a specifier, with or without wildcards, means for the question of browsers.
 
+use rustc_hash::FxHashSet;
+
 use super::eval::{File, Loader, LoaderKind};
 use super::guarded::{self, LAUNCHERS};
 use super::sources::FileId;
@@ -7,6 +9,7 @@ use super::{Graph, lock};
 use crate::model::path;
 use crate::model::pattern::{self, ANY};
 use crate::project::{LoadMode, Resolved, glob, package_of_path, split_package};
+use crate::syntax::scan::{self, HitKind};
 use crate::syntax::{Dialect, Import};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,6 +111,33 @@ impl Graph {
 
     pub(super) fn import_target(&self, file: File<'_>, import: &Import) -> Target {
         self.aliased_target(&file.path, &import.specifier, LoadMode::of(import.is_require))
+    }
+
+    /// The guarded package, or the test package, that a target is.
+    pub(super) fn guarded_name(&self, target: Target) -> Option<String> {
+        match target {
+            Target::Guarded(name) => Some(name),
+            Target::Partial(name, _) if self.guarded.is_test_package(&name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// A file with all that it may import by a plain specifier, and what else those files import.
+    pub(super) fn import_closure(&self, start: FileId) -> (Vec<FileId>, Vec<Target>) {
+        let (mut files, mut others, mut seen) = (vec![start], Vec::new(), FxHashSet::from_iter([start]));
+        let mut next = 0;
+        while let Some(&id) = files.get(next) {
+            next += 1;
+            let Ok((text, _)) = self.text(id) else { continue };
+            for hit in scan::loads(text) {
+                let HitKind::Literal(span) = hit.kind else { continue };
+                match self.target(self.path(id), &text[span.range()], hit.mode(text)) {
+                    Target::File(import) => files.extend(seen.insert(import).then_some(import)),
+                    other => others.push(other),
+                }
+            }
+        }
+        (files, others)
     }
 
     /// Everywhere that a loader may take a specifier.

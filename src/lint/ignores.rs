@@ -4,9 +4,10 @@ use std::ops::RangeInclusive;
 
 use tree_sitter::Node;
 
-use super::{code, rules};
+use super::rules;
 use crate::config::nearest;
 use crate::model::{Diagnostic, LineIndex, Location, Span};
+use crate::syntax::whole_tree;
 
 const MARKER: &str = "guardlint-ignore";
 
@@ -31,7 +32,7 @@ impl Ignore {
 
 /// The ignores in a file's comments. The marker in a string, or further into a comment, is only text.
 pub fn find(file: &str, text: &str) -> Vec<Ignore> {
-    let Some(tree) = text.contains(MARKER).then(|| code::parse(file, text)).flatten() else { return Vec::new() };
+    let Some(tree) = text.contains(MARKER).then(|| whole_tree::parse(file, text)).flatten() else { return Vec::new() };
     let lines = LineIndex::new(text);
     let mut ignores = Vec::new();
     for (at, _) in text.match_indices(MARKER) {

@@ -3,7 +3,6 @@
 //! A finding meets `[[allow]]` first, then inline ignores, then the baseline. The first that covers it counts as used.
 
 pub mod baseline;
-mod code;
 pub mod fix;
 mod ignores;
 pub mod rules;

@@ -205,7 +205,7 @@ impl Server {
     fn analyse(&mut self, uri: &str) -> Option<(Analysis, &Document)> {
         let document = self.documents.get(uri)?;
         let name = document.path.file_name().unwrap_or_default().to_string_lossy();
-        let is_source = Dialect::of_path(&name).or_else(|| Dialect::of_shebang(document.text())).is_some();
+        let is_source = Dialect::of(&name, document.text()).is_some();
         if !is_source && name != "package.json" {
             let obstacle = (name == config::FILE_NAME).then(|| Config::parse(document.text()).err()).flatten();
             return Some((Analysis { obstacle, ..Analysis::default() }, self.documents.get(uri)?));

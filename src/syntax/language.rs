@@ -35,6 +35,11 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    /// By the file's name, else by its `#!` line.
+    pub fn of(file: &str, text: &str) -> Option<Self> {
+        Self::of_path(file).or_else(|| Self::of_shebang(text))
+    }
+
     pub fn of_path(file: &str) -> Option<Self> {
         Some(match path::extension(file) {
             "js" | "mjs" | "cjs" | "jsx" => Self::Script(Grammar::JavaScript),

@@ -14,7 +14,9 @@ mod outline;
 mod parse;
 mod recover;
 pub mod scan;
+mod tokenizer;
 mod wanted;
+pub mod whole_tree;
 
 pub use blocks::script_blocks;
 pub use forms::{Convention, Form, FormSet};

@@ -2,15 +2,14 @@
 
 use std::rc::Rc;
 
-use super::{Args, Evaluator, File, Item, Loader, LoaderKind, Part, Value, spawners};
+use super::argv::parsed_args;
+use super::paths::{basename, dirname, join_url, relative};
+use super::{Args, Evaluator, File, Item, Loader, LoaderKind, Value, spawners};
 use crate::graph::guarded::is_runner_api;
 use crate::model::pattern::{self, ANY_TEXT};
 use crate::model::{Span, path};
-use crate::project::{LoadMode, Resolved, glob, parse_json, split_package};
+use crate::project::{LoadMode, Resolved, split_package};
 use crate::syntax::{Convention, Name};
-
-/// The largest JSON file that is read as a value.
-const MAX_DATA_BYTES: usize = 256 << 10;
 
 /// The name under which `External` knows a module.
 fn canonical(module: &str) -> &str {
@@ -130,19 +129,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn argv(&mut self, with_program: bool) -> Value<'a> {
-        (self.trace.is_contextual, self.trace.is_from_outside) = (true, true);
-        let Some(process) = self.process else { return Value::unknown() };
-        let program =
-            ["node", ANY_TEXT].into_iter().filter(|_| with_program).map(|word| Part::One(Item::text(word).into()));
-        let args = process
-            .args
-            .iter()
-            .map(|arg| if arg == ANY_TEXT { Part::Many } else { Part::One }(Item::text(&**arg).into()));
-        Item::List(program.chain(args).collect()).into()
-    }
-
-    fn cwd(&mut self) -> Value<'a> {
+    pub(super) fn cwd(&mut self) -> Value<'a> {
         self.trace.is_contextual = true;
         Item::text(self.process.map_or(ANY_TEXT, |process| &process.cwd)).into()
     }
@@ -236,22 +223,6 @@ impl<'a> Evaluator<'a> {
         Value::of_texts(self.arg(args, 0).texts().iter().map(|text| map(text)))
     }
 
-    fn parse_args(&mut self, args: &Args<'a>) -> Value<'a> {
-        let config = self.arg(args, 0);
-        let given = self.member(&config, "args").defined();
-        let words = if given.is_empty() { self.argv(false) } else { given };
-        let options = self.member(&config, "options");
-        let mut valued = Vec::new();
-        for (name, option) in self.pairs(&options) {
-            if self.member(&option, "type").exact_text() != Some("boolean") {
-                valued.extend(
-                    [name, self.member(&option, "short")].iter().filter_map(|name| Some(name.exact_text()?.to_owned())),
-                );
-            }
-        }
-        parsed_args("positionals", &words, &|flag| Some(valued.iter().any(|name| name == flag)))
-    }
-
     fn first_entries(&mut self, args: &Args<'a>, element: fn(Value<'a>, Value<'a>) -> Value<'a>) -> Value<'a> {
         let object = self.arg(args, 0);
         self.entries(&object, element)
@@ -284,7 +255,7 @@ impl<'a> Evaluator<'a> {
         Value::of_texts(paths)
     }
 
-    fn absolute_paths(&mut self, paths: &Value<'a>) -> Value<'a> {
+    pub(super) fn absolute_paths(&mut self, paths: &Value<'a>) -> Value<'a> {
         let absolute = paths.texts().into_iter().map(|file| {
             let file = file.trim_start_matches("file://");
             if path::is_absolute(file) || file.starts_with(pattern::ANY) {
@@ -294,109 +265,4 @@ impl<'a> Evaluator<'a> {
         });
         Value::of_texts(absolute.collect::<Vec<_>>())
     }
-
-    /// A JSON file's value stands for its text too, so that `JSON.parse` has only to pass it on.
-    fn read_json(&mut self, absolute: &str) -> Value<'a> {
-        let index = &self.graph.project.index;
-        let file = index.relative(absolute);
-        let text = index.position(file).and_then(|_| index.read(file).ok()).filter(|text| text.len() <= MAX_DATA_BYTES);
-        self.spend(text.as_ref().map_or(0, |text| text.len() / 16));
-        text.and_then(parse_json).map_or_else(Value::unknown, |data| Value::from(&data))
-    }
-
-    fn list_folder(&mut self, args: &Args<'a>) -> Value<'a> {
-        let (dirs, options) = (self.arg(args, 0), self.arg(args, 1).keep(|item| !matches!(item, Item::Text(_))));
-        let is_on = |eval: &mut Self, name| eval.member(&options, name).truth() == Some(true);
-        let (with_types, is_recursive) = (is_on(self, "withFileTypes"), is_on(self, "recursive"));
-        let index = &self.graph.project.index;
-        let dirs = self.absolute_paths(&dirs).texts();
-        let lists = dirs.iter().map(|absolute| {
-            let absolute = path::normalize(absolute);
-            let dir = index.relative(&absolute);
-            let names = match is_recursive {
-                true => index.under(dir).iter().filter_map(|file| Some((path::strip_dir(file, dir)?, false))).collect(),
-                false => index.entries(dir),
-            };
-            let entries = names.into_iter().map(|(name, is_dir)| {
-                let file = path::join(&absolute, name);
-                let members = [
-                    ("name", Item::text(path::file_name(name))),
-                    ("parentPath", Item::text(path::parent(&file))),
-                    ("path", Item::text(path::parent(&file))),
-                    ("isDirectory()", Item::Bool(is_dir)),
-                    ("isFile()", Item::Bool(!is_dir)),
-                ];
-                if with_types {
-                    Item::Record(members.map(|(key, item)| (key.into(), item.into())).into())
-                } else {
-                    Item::text(name)
-                }
-            });
-            Item::many(entries.collect::<Value<'a>>().or_unknown())
-        });
-        lists.collect()
-    }
-
-    fn list_glob(&mut self, args: &Args<'a>) -> Value<'a> {
-        let (given, options) = (self.arg(args, 0), self.arg(args, 1));
-        let globs = if matches!(given.items(), [Item::List(_), ..]) { given.elements() } else { given }.texts();
-        let cwd = self.member(&options, "cwd").defined();
-        let cwd = if cwd.is_empty() { self.cwd() } else { self.absolute_paths(&cwd) };
-        let is_absolute = self.member(&options, "absolute").truth() == Some(true);
-        let index = &self.graph.project.index;
-        let Some(cwd) = cwd.exact_text().map(path::normalize) else { return Item::many(Value::unknown()).into() };
-        let wanted = globs.iter().filter(|glob| !glob.starts_with('!'));
-        let found = wanted.flat_map(|wanted| match pattern::is_exact(wanted) {
-            false => vec![Item::Unknown],
-            true => {
-                let files =
-                    glob::files(index, index.relative(&cwd), wanted).into_iter().map(|file| index.absolute(file));
-                let as_asked = |file: String| {
-                    if is_absolute || path::is_absolute(wanted) { file } else { path::relative(&cwd, &file) }
-                };
-                files.map(as_asked).map(Item::text).collect()
-            }
-        });
-        Item::many(found.collect::<Value<'a>>().or_unknown()).into()
-    }
-}
-
-/// What an argument parser gives: the operands under `key`, and anything under any other.
-fn parsed_args<'a>(key: &str, words: &Value<'a>, takes_value: &dyn Fn(&str) -> Option<bool>) -> Value<'a> {
-    let [words] = &spawners::word_lists(&words.parts())[..] else { return Value::unknown() };
-    let flag = |word: &str| Some(word.strip_prefix('-')?.trim_start_matches('-').to_owned());
-    let is_value = |at: usize| at > 0 && flag(&words[at - 1]).is_some_and(|name| takes_value(&name) == Some(true));
-    let operands = words.iter().enumerate().filter(|&(at, word)| flag(word).is_none() && !is_value(at));
-    let operands =
-        operands.map(|(_, word)| if word == ANY_TEXT { Part::Many } else { Part::One }(Item::text(&**word).into()));
-    Item::Record([(key.into(), Item::List(operands.collect()).into()), (ANY_TEXT.into(), Value::unknown())].into())
-        .into()
-}
-
-fn dirname(file: &str) -> String {
-    match file.trim_end_matches('/') {
-        file if !pattern::is_exact(path::file_name(file)) => pattern::concat(pattern::prefix(file), ANY_TEXT),
-        file if path::parent(file).is_empty() => ".".to_owned(),
-        file => path::parent(file).to_owned(),
-    }
-}
-
-fn basename(file: &str, extension: &str) -> String {
-    let name = path::file_name(file.trim_end_matches('/'));
-    name.strip_suffix(extension).unwrap_or(name).to_owned()
-}
-
-fn relative(from: &str, to: &str) -> String {
-    let is_known = pattern::is_exact(from) && path::is_absolute(from) && path::is_absolute(to);
-    if is_known { path::relative(&path::normalize(from), &path::normalize(to)) } else { ANY_TEXT.to_owned() }
-}
-
-fn join_url(given: &str, base: &str) -> String {
-    if given.contains("://") || given.starts_with(pattern::ANY) {
-        return given.to_owned();
-    }
-    let base = base.trim_start_matches("file://");
-    let joined = path::resolve(&dirname(&format!("{base}_")), given);
-    let is_folder = given.ends_with('/') || matches!(path::file_name(given), "." | "..");
-    format!("file://{joined}{}", if is_folder { "/" } else { "" })
 }

@@ -3,13 +3,16 @@
 //! It follows names across files, calls into the repo's own functions, and knows a part of Node's library. What it
 //! cannot follow is `Unknown`, which is a wildcard inside a string.
 
+mod argv;
 mod calls;
 mod config;
+mod disk;
 mod env;
 mod handed;
 mod library;
 mod lists;
 mod members;
+mod paths;
 mod spawners;
 mod strings;
 mod value;

@@ -6,6 +6,7 @@
 mod examine;
 mod findings;
 mod focus;
+mod offer;
 mod set_up;
 
 use std::hash::{BuildHasher, BuildHasherDefault};
@@ -21,8 +22,9 @@ use crate::model::{Span, path};
 use crate::project::LoadMode;
 use crate::syntax::scan::{self, Hit, HitKind};
 use crate::syntax::{Dialect, Source};
-use examine::{Examined, Offer};
+use examine::Examined;
 pub(super) use focus::{Focus, Focuses};
+use offer::Offer;
 pub use set_up::RunnerConfig;
 
 /// A load of a guarded package.
@@ -146,7 +148,7 @@ impl Graph {
 
     /// The loads of a text that stands in for `file`, such as an editor's unsaved one. None if it is no source file.
     pub fn loads_in(&self, survey: &Survey, file: &str, text: &str) -> Option<FileLoads> {
-        let dialect = Dialect::of_path(file).or_else(|| Dialect::of_shebang(text))?;
+        let dialect = Dialect::of(file, text)?;
         let examined = self.look(file, &Source::new(text, dialect, self.forms), &survey.offers, None);
         Some(examined.map_or_else(
             || FileLoads { file: file.to_owned(), text: text.into(), ..FileLoads::default() },

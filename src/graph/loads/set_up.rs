@@ -2,15 +2,11 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use crate::graph::Graph;
 use crate::graph::eval::{Evaluator, Item, Value};
-use crate::graph::sources::FileId;
 use crate::graph::targets::Target;
 use crate::model::{Span, path, pattern};
 use crate::shell::Process;
-use crate::syntax::scan::{self, HitKind};
 use crate::syntax::{Dialect, ExprKind, Key, word_offsets};
 
 /// A config that has a test runner launch browsers, and that does not run the guard's set-up.
@@ -21,28 +17,10 @@ pub struct RunnerConfig {
 }
 
 impl Graph {
-    /// A file and all that it may import.
-    fn import_closure(&self, start: FileId) -> Vec<FileId> {
-        let (mut files, mut seen) = (vec![start], FxHashSet::from_iter([start]));
-        let mut next = 0;
-        while let Some(&id) = files.get(next) {
-            next += 1;
-            let Ok((text, _)) = self.text(id) else { continue };
-            for hit in scan::loads(text) {
-                if let HitKind::Literal(span) = hit.kind
-                    && let Target::File(import) = self.target(self.path(id), &text[span.range()], hit.mode(text))
-                {
-                    files.extend(seen.insert(import).then_some(import));
-                }
-            }
-        }
-        files
-    }
-
     /// Whether code in the file or its imports names one of the variables. None where some of it cannot be read.
     pub fn reads_variable(&self, file: &str, variables: &[&str]) -> Option<bool> {
         let is_name = |kind: &ExprKind| matches!(kind, ExprKind::Text(name) | ExprKind::Member(_, Key::Named(name)) if variables.contains(&&**name));
-        let answers = self.import_closure(self.file_id(file)).into_iter().map(|id| {
+        let answers = self.import_closure(self.file_id(file)).0.into_iter().map(|id| {
             let (text, _) = self.text(id).ok()?;
             let is_mentioned = variables.iter().any(|variable| text.contains(variable));
             Some(is_mentioned && self.parsed(id).ok()?.module.exprs.iter().any(|expr| is_name(&expr.kind)))
@@ -106,7 +84,7 @@ impl Graph {
         let set_up = eval.member(config, "globalSetup").listed().keep(|item| !matches!(item, Item::External(_)));
         !set_up.is_empty()
             && set_up.texts().iter().any(|file| {
-                let reaches_guard = |id| self.import_closure(id).into_iter().any(|id| self.is_guard(self.path(id)));
+                let reaches_guard = |id| self.import_closure(id).0.into_iter().any(|id| self.is_guard(self.path(id)));
                 !pattern::is_exact(file) || matches!(self.tool_target(dir, file), Target::File(id) if reaches_guard(id))
             })
     }

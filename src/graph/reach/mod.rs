@@ -3,6 +3,7 @@
 mod aliases;
 mod code;
 mod commands;
+mod filters;
 mod packages;
 mod runners;
 mod search;

@@ -6,9 +6,9 @@ mod rewrite;
 
 use std::sync::OnceLock;
 
-use super::code;
 use crate::graph::{Bypass, FileLoads, Graph, LoadSite};
 use crate::model::{Edit, Fix, LineIndex, Span};
+use crate::syntax::{Dialect, whole_tree};
 use exports::Family;
 use guard::GuardFile;
 pub use rewrite::{Rewrite, edits, rewrites};
@@ -96,7 +96,7 @@ impl<'g> Fixer<'g> {
     /// One answer for each of the file's bypasses.
     pub fn fixes(&self, loads: &FileLoads, lines: &LineIndex) -> Vec<Result<Fix, Obstacle>> {
         let FileLoads { file, text, bypasses, .. } = loads;
-        let dialect = code::dialect(file, text).filter(|_| !bypasses.is_empty());
+        let dialect = Dialect::of(file, text).filter(|_| !bypasses.is_empty());
         let Some(dialect) = dialect.filter(|_| self.guards().iter().any(|guard| guard.interface.is_some())) else {
             return vec![Err(Obstacle::NoGuard); bypasses.len()];
         };
@@ -105,7 +105,7 @@ impl<'g> Fixer<'g> {
         let sites = if fixable.is_empty() { Vec::new() } else { self.graph.load_sites(file, text, dialect, is_wanted) };
         let edits: Vec<_> = sites.iter().map(|site| self.edit(file, text, lines, site)).collect();
         let possible: Vec<&Edit> = edits.iter().flatten().collect();
-        let parses = possible.is_empty() || code::parses_cleanly(file, &rewrite::edited(text, possible));
+        let parses = possible.is_empty() || whole_tree::parses_cleanly(file, &rewrite::edited(text, possible));
         let fix = |bypass: &Bypass| {
             Family::of(&bypass.target).ok_or_else(|| Obstacle::Subpath(bypass.target.clone()))?;
             let edit = edits[sites.iter().position(|site| causes(site, bypass)).ok_or(Obstacle::Indirect)?].clone()?;

@@ -5,17 +5,13 @@ use std::time::Instant;
 
 use tree_sitter::{ParseOptions, Parser, Tree};
 
+use super::{Dialect, Grammar, script_blocks};
 use crate::model::{Span, limits};
-use crate::syntax::{Dialect, Grammar, script_blocks};
-
-pub fn dialect(file: &str, text: &str) -> Option<Dialect> {
-    Dialect::of_path(file).or_else(|| Dialect::of_shebang(text))
-}
 
 /// The tree has the text's own offsets. None where the text is no source, or is past the parser's limits.
 pub fn parse(file: &str, text: &str) -> Option<Tree> {
     let whole = vec![Span::new(0, text.len())];
-    let (blocks, grammar) = match dialect(file, text).filter(|_| text.len() <= limits::PARSE_BYTES)? {
+    let (blocks, grammar) = match Dialect::of(file, text).filter(|_| text.len() <= limits::PARSE_BYTES)? {
         Dialect::Script(grammar) => (whole, grammar),
         Dialect::Declarations => (whole, Grammar::TypeScript),
         markup => script_blocks(text, markup == Dialect::Astro),

@@ -1,0 +1,46 @@
+//! A process's arguments, and what the common parsers make of them.
+
+use super::{Args, Evaluator, Item, Part, Value, spawners};
+use crate::model::pattern::ANY_TEXT;
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn argv(&mut self, with_program: bool) -> Value<'a> {
+        (self.trace.is_contextual, self.trace.is_from_outside) = (true, true);
+        let Some(process) = self.process else { return Value::unknown() };
+        let program =
+            ["node", ANY_TEXT].into_iter().filter(|_| with_program).map(|word| Part::One(Item::text(word).into()));
+        let args = process
+            .args
+            .iter()
+            .map(|arg| if arg == ANY_TEXT { Part::Many } else { Part::One }(Item::text(&**arg).into()));
+        Item::List(program.chain(args).collect()).into()
+    }
+
+    pub(super) fn parse_args(&mut self, args: &Args<'a>) -> Value<'a> {
+        let config = self.arg(args, 0);
+        let given = self.member(&config, "args").defined();
+        let words = if given.is_empty() { self.argv(false) } else { given };
+        let options = self.member(&config, "options");
+        let mut valued = Vec::new();
+        for (name, option) in self.pairs(&options) {
+            if self.member(&option, "type").exact_text() != Some("boolean") {
+                valued.extend(
+                    [name, self.member(&option, "short")].iter().filter_map(|name| Some(name.exact_text()?.to_owned())),
+                );
+            }
+        }
+        parsed_args("positionals", &words, &|flag| Some(valued.iter().any(|name| name == flag)))
+    }
+}
+
+/// What an argument parser gives: the operands under `key`, and anything under any other.
+pub(super) fn parsed_args<'a>(key: &str, words: &Value<'a>, takes_value: &dyn Fn(&str) -> Option<bool>) -> Value<'a> {
+    let [words] = &spawners::word_lists(&words.parts())[..] else { return Value::unknown() };
+    let flag = |word: &str| Some(word.strip_prefix('-')?.trim_start_matches('-').to_owned());
+    let is_value = |at: usize| at > 0 && flag(&words[at - 1]).is_some_and(|name| takes_value(&name) == Some(true));
+    let operands = words.iter().enumerate().filter(|&(at, word)| flag(word).is_none() && !is_value(at));
+    let operands =
+        operands.map(|(_, word)| if word == ANY_TEXT { Part::Many } else { Part::One }(Item::text(&**word).into()));
+    Item::Record([(key.into(), Item::List(operands.collect()).into()), (ANY_TEXT.into(), Value::unknown())].into())
+        .into()
+}
