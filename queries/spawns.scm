@@ -9,6 +9,12 @@
 ([(identifier) (property_identifier) (shorthand_property_identifier_pattern)] @spawn.line
   (#eq? @spawn.line "execSync"))
 
+; execa and zx pipe one process into the next.
+(call_expression
+  function: (member_expression property: (property_identifier) @spawn.argv)
+  arguments: [(template_string) (arguments . (string) . (array))]
+  (#eq? @spawn.argv "pipe"))
+
 ; Globals. zx gives its scripts `$`; Bun and Deno have Worker without an import.
 (call_expression function: (identifier) @spawn.template arguments: (template_string) (#eq? @spawn.template "$"))
 (call_expression

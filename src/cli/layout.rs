@@ -141,6 +141,8 @@ pub fn run(global: &Global, args: Args) -> Result<Exit, UsageError> {
     output::eprint(&(report::layout::missing(&checks) + &report::layout::not_measured(&verdict.not_measured)));
     if verdict.only_unknown_targets {
         events::append(&Event::NotMeasured { reason: "a target size could not be judged".into() });
+    } else if verdict.exit == Exit::Usage {
+        events::append(&Event::Misused);
     }
     if let Some(error) = &screenshot_error {
         output::eprint(&format!("guardlint: the screenshot was not written: {}\n", output::escape(error)));

@@ -19,6 +19,7 @@ use clap::{Parser, Subcommand};
 use crate::config::{self, Config};
 use crate::graph::{Graph, Purpose};
 use crate::model::{Exit, UsageError};
+use crate::process::events::{self, Event};
 use crate::project::Project;
 use crate::report::output;
 pub use slot::browser_slot_main;
@@ -116,5 +117,6 @@ pub fn guardlint_main() -> ExitCode {
 
 fn usage_error(error: &UsageError) -> Exit {
     output::eprint(&format!("error: {}\n", output::escape_lines(&error.to_string())));
+    events::append(&Event::Misused);
     Exit::Usage
 }

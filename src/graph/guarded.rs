@@ -83,6 +83,7 @@ pub const DRIVERS: &[&str] = &[
 /// Packages that start a browser only through some of their exports.
 pub const PARTIAL_DRIVERS: &[(&str, &[&str])] = &[
     ("cypress", &["run", "open"]),
+    ("@nuxt/test-utils", &["createPage", "createBrowser", "getBrowser"]),
     ("karma", &["Server"]),
     ("@web/test-runner", &["startTestRunner"]),
     (

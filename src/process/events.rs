@@ -26,6 +26,8 @@ pub enum Event {
     NotMeasured {
         reason: String,
     },
+    /// One of our own commands exited 2 for a fault of its call, which nothing may excuse.
+    Misused,
 }
 
 /// Reports an event, if anyone listens. One write in append mode keeps the lines of several processes whole.

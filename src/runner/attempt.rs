@@ -73,7 +73,12 @@ impl Launch<'_> {
             // It may neither share the run's slot with a browser gate, nor queue behind it for another.
             command.env_remove(repo.config.slot_variable()).env_remove(DEFAULT_SLOT_VARIABLE).env(slot::WITHHELD, "1");
         }
-        command.args([manager.program(), "run"]).args(script.name.starts_with('-').then_some("--")).arg(&script.name);
+        command.args([manager.program(), "run"]);
+        if manager == PackageManager::Npm && script.dir.is_empty() {
+            // With `workspaces=true` in its config, npm would run the members' scripts in place of the root's.
+            command.arg("--workspaces=false");
+        }
+        command.args(script.name.starts_with('-').then_some("--")).arg(&script.name);
         command.current_dir(dir);
         if manager == PackageManager::Npm {
             tripwire.lighten_npm(&mut command);

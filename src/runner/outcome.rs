@@ -17,6 +17,7 @@ pub struct Signals {
     pub refused: Option<String>,
     pub launch_failed: Option<String>,
     pub not_measured: Option<String>,
+    pub misused: bool,
 }
 
 impl Signals {
@@ -24,8 +25,9 @@ impl Signals {
         match event {
             Event::Admitted => self.admitted = true,
             Event::Launched => self.launched = true,
+            Event::Misused => self.misused = true,
             Event::Refused { reason } => _ = self.refused.get_or_insert(reason),
-            Event::LaunchFailed { reason } => _ = self.launch_failed.get_or_insert(reason),
+            Event::LaunchFailed { reason } => self.launch_failed = Some(reason),
             Event::NotMeasured { reason } => _ = self.not_measured.get_or_insert(reason),
         }
     }
@@ -59,6 +61,7 @@ pub fn judge(Observed { end, skip_line, signals }: &Observed) -> Ending {
 fn judge_exit(code: i32, skip_line: Option<&str>, signals: &Signals) -> Ending {
     let why = match (code, &signals.not_measured, skip_line) {
         (_, Some(reason), _) if !signals.admitted => Cause::NoSlot.because(reason),
+        (USAGE, ..) if signals.misused => return Ending::Fail(format!("exit {code}")),
         // With any other code, something else in the script has failed.
         (0 | USAGE | NOT_MEASURED | TIMED_OUT, Some(reason), _) => Cause::CouldNotLook.because(reason),
         (0, _, None) => return Ending::Pass,
@@ -106,6 +109,7 @@ mod tests {
             (Ok(1), false, &["launched", "launch-failed"], "exit 1"),
             (Ok(1), false, &["not-measured"], "no slot"),
             (Ok(2), false, &["admitted", "launched", "not-measured"], "could not look"),
+            (Ok(2), false, &["admitted", "launched", "not-measured", "misused"], "exit 2"),
             (Ok(1), false, &["admitted", "launched", "not-measured"], "exit 1"),
         ] {
             assert_eq!(ending(end, skips, events), expected, "{end:?} {skips} {events:?}");

@@ -87,8 +87,13 @@ fn is_written_by_a_run(path: &Path) -> bool {
     }
 }
 
+/// A sample in a code block, as in a manual, makes no QA document.
 pub fn is_qa_document(text: &str) -> bool {
-    text.lines().any(|line| line.starts_with("- ") && line.ends_with(QA_LINE_MARK))
+    let mut is_code = false;
+    text.lines().any(|line| {
+        is_code ^= line.starts_with("```") || line.starts_with("~~~");
+        !is_code && line.starts_with("- ") && line.ends_with(QA_LINE_MARK)
+    })
 }
 
 /// `None` for what is gone, and for folders, FIFOs and their like.

@@ -89,7 +89,12 @@ impl Shell<'_> {
             self.functions.insert(program.to_owned(), (own.clone(), 0..0));
             let outer = std::mem::replace(&mut self.state.process.args, args.to_vec());
             let found = own.tree.root_node().named_descendant_for_byte_range(body.start, body.end);
+            let outer_locals = self.hidden.len();
             found.filter(|_| !body.is_empty()).into_iter().for_each(|body| self.visit(&own, body));
+            for (name, values) in self.hidden.drain(outer_locals..).rev() {
+                self.state.variables.remove(&name);
+                self.state.variables.extend(values.map(|values| (name, values)));
+            }
             self.state.process.args = outer;
             self.functions.insert(program.to_owned(), (own, body));
             return true;

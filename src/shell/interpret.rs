@@ -48,8 +48,17 @@ pub fn read(text: &str, process: &Process, around: Surroundings<'_>) -> Vec<Stat
     }
     let state = State { process: process.clone(), other_dirs: Vec::new(), variables: FxHashMap::default() };
     let functions = FxHashMap::default();
-    let mut shell =
-        Shell { state, around, functions, statements: Vec::new(), branches: 0, depth: 0, calls: 0, steps: 0 };
+    let mut shell = Shell {
+        state,
+        around,
+        functions,
+        hidden: Vec::new(),
+        statements: Vec::new(),
+        branches: 0,
+        depth: 0,
+        calls: 0,
+        steps: 0,
+    };
     shell.run_text(text, None, 0);
     shell.statements
 }
@@ -89,6 +98,8 @@ pub(super) struct Shell<'a> {
     pub state: State,
     pub around: Surroundings<'a>,
     pub functions: FxHashMap<String, (Rc<Script>, std::ops::Range<usize>)>,
+    /// What the `local` variables of the running functions hide.
+    pub hidden: Vec<(String, Option<Vec<String>>)>,
     pub statements: Vec<Statement>,
     /// How many conditionals and loops are open. Inside one, an assignment adds a value and replaces none.
     pub branches: usize,
@@ -196,6 +207,13 @@ impl Shell<'_> {
             "variable_assignment" => drop(self.assign(script, node)),
             "declaration_command" => {
                 let exports = script.text[node.byte_range()].starts_with("export");
+                if ["local", "declare", "typeset"].iter().any(|word| text(node).starts_with(word)) {
+                    let names = children(node)
+                        .into_iter()
+                        .map(|child| text(child.child_by_field_name("name").unwrap_or(child)));
+                    let hidden = names.map(|name| (self.state.variables.get(&name).cloned(), name));
+                    self.hidden.extend(hidden.map(|(values, name)| (name, values)));
+                }
                 for child in children(node).into_iter().filter(|child| child.kind() == "variable_assignment") {
                     let (name, value) = self.assign(script, child);
                     if exports {

@@ -72,7 +72,7 @@ impl<'a> Source<'a> {
             }
         }
         let whole = self.part(&excerpt, &tree, grammar, exhaustive);
-        let mut lowering = Lowering::new(self.text, grammar.has_types());
+        let mut lowering = Lowering::new(self.text, grammar.has_types(), self.forms);
         lowering.add(&whole)?;
         if tree.root_node().has_error() {
             for lost in recover::lost_loads(&tree, excerpt.text(), &excerpt, lowering.module()) {
@@ -116,7 +116,7 @@ impl<'a> Source<'a> {
             Ok(tree) => tree,
             Err(error) => return Some(Err(error)),
         };
-        let mut lowering = Lowering::new(self.text, self.grammar.has_types());
+        let mut lowering = Lowering::new(self.text, self.grammar.has_types(), self.forms);
         Some(lowering.add(&self.part(&excerpt, &tree, self.grammar, false)).map(|()| lowering.finish(&self.code)))
     }
 

@@ -32,10 +32,10 @@ pub struct Hit {
 const MAX_TRIVIA_BYTES: usize = 8 << 10;
 
 /// A file without any of these holds none of the spawn forms.
-const SPAWN_WORDS: [&str; 7] = ["spawnSync", "execFile", "execSync", "$", "Worker", "Actual", "meta.glob"];
+const SPAWN_WORDS: [&str; 8] = ["spawnSync", "execFile", "execSync", "pipe", "$", "Worker", "Actual", "meta.glob"];
 
 static FINDERS: LazyLock<[Finder<'static>; 3]> = LazyLock::new(|| ["import", "from", "equire"].map(Finder::new));
-static SPAWN_FINDERS: LazyLock<[Finder<'static>; 7]> = LazyLock::new(|| SPAWN_WORDS.map(Finder::new));
+static SPAWN_FINDERS: LazyLock<[Finder<'static>; 8]> = LazyLock::new(|| SPAWN_WORDS.map(Finder::new));
 
 /// The places where a load can be, in order.
 pub fn loads(text: &str) -> Vec<Hit> {
@@ -86,6 +86,11 @@ pub fn spawn_forms(text: &str) -> impl Iterator<Item = u32> {
             let may_follow_comment =
                 before.ends_with(b"*/") || bytes[before.len()..at].iter().any(|&byte| byte != b' ');
             is_word(bytes, at, 6) && (before.ends_with(b"new") || may_follow_comment)
+        }
+        b"pipe" => {
+            let next = skip_trivia(bytes, at + 4);
+            let first = if bytes.get(next) == Some(&b'(') { skip_trivia(bytes, next + 1) } else { next };
+            bytes[..at].trim_ascii_end().ends_with(b".") && matches!(bytes.get(first), Some(b'`' | b'"' | b'\'' | b'/'))
         }
         b"Actual" => bytes[..at].ends_with(b"import") || bytes[..at].ends_with(b"require"),
         _ => true,

@@ -14,6 +14,7 @@ const GUARD: &str = "import * as pw from 'playwright'\nexport const { chromium, 
 struct Case {
     repo: Repo,
     key: String,
+    files: Vec<String>,
 }
 
 impl Case {
@@ -38,7 +39,8 @@ impl Case {
                 symlink(target, &path).unwrap();
             }
         }
-        Self { repo, key: sections.swap_remove(0).1 }
+        let files = sections[1..].iter().map(|(name, _)| name.to_string()).collect();
+        Self { repo, files, key: sections.swap_remove(0).1 }
     }
 
     fn wanted(&self, label: &str) -> BTreeSet<&str> {
@@ -73,8 +75,27 @@ impl Case {
                 }
             }
         }
+        self.lengthen();
+        if places(&self.repo.guardlint(&["check", "--format", "json"]).json()) != places(&report) {
+            misses.push("check differs once the files are long enough to be cut".to_owned());
+        }
         misses
     }
+
+    /// Ends each source file with so many harmless statements that only a cut of it is parsed.
+    fn lengthen(&self) {
+        let is_script = |file: &&String| {
+            ["js", "mjs", "cjs", "ts", "mts", "cts"].iter().any(|end| file.ends_with(&format!(".{end}")))
+        };
+        for file in self.files.iter().filter(is_script).filter(|file| !file.contains(" -> ")) {
+            self.repo.write(file, self.repo.read(file) + &";console.log(1 + 1)\n".repeat(200));
+        }
+    }
+}
+
+fn places(report: &Value) -> Vec<[&Value; 3]> {
+    let diagnostics = report["diagnostics"].as_array().unwrap().iter();
+    diagnostics.map(|diagnostic| ["rule", "file", "range"].map(|key| &diagnostic[key])).collect()
 }
 
 fn files_with<'a>(report: &'a Value, rule: &str) -> BTreeSet<&'a str> {

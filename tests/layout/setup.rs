@@ -54,6 +54,7 @@ fn missing_playwright_is_mended_with_the_repos_package_manager() {
     let repo = with_page(Repo::new());
     repo.write("pnpm-lock.yaml", "");
     assert_not_measured(layout_json(&repo, &GAP), "pnpm add -D playwright");
+    assert_not_measured(layout_json(repo.write(".pnp.cjs", ""), &GAP), "yarn exec guardlint layout");
 }
 
 #[test]

@@ -130,3 +130,11 @@ fn layouts_exit_2_is_not_measured_only_when_an_unknown_target_size_alone_caused_
     );
     assert_gates(&repo.report("*", 1), &["missing fail 1", "then-fails fail 1", "unknown could-not-look 1"]);
 }
+
+#[test]
+fn npm_runs_the_roots_own_script_whatever_its_workspaces_setting() {
+    let repo = repo(&[], "");
+    repo.write("package.json", r#"{"workspaces": ["web"], "scripts": {"gate": "exit 3"}}"#);
+    repo.write("web/package.json", r#"{"scripts": {"gate": "exit 0"}}"#).write(".npmrc", "workspaces=true\n");
+    assert_gates(&repo.report("gate", 1), &["gate fail 1"]);
+}

@@ -63,6 +63,7 @@ fn any_change_to_the_work_tree_makes_results_stale_with_or_without_git() {
             ("mv src/a.js src/.b.js", true),
             ("chmod +x src/.b.js; mkfifo pipe", true),
             ("rm src/.b.js", true),
+            ("printf '~~~\\n- sample <!-- guardlint -->\\n~~~\\n' > manual.md", true),
         ] {
             repo.sh(change).exits(0);
             let report = repo.report("--resume run.json --report run.json", 0);

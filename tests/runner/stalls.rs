@@ -29,6 +29,17 @@ fn a_stall_is_tried_three_times_whatever_its_exit_and_each_output_is_kept() {
 }
 
 #[test]
+fn a_launch_that_still_hangs_when_the_script_gives_up_is_a_stall() {
+    let script = "
+        import { chromium } from 'playwright';
+        chromium.launch({ executablePath: './hang' });
+        setTimeout(() => process.exit(1), 4000);";
+    let repo = repo(&[("hangs", "chmod +x hang && node hangs.mjs")], "gates.hangs.rerun = false");
+    repo.write("hangs.mjs", script).write("hang", "#!/bin/sh\nsleep 600\n");
+    assert_gates(&repo.report("hangs", 75), &["hangs stalled 1"]);
+}
+
+#[test]
 fn a_browser_that_starts_on_the_second_attempt_passes() {
     let line = "test -e ../tried || CHROMIUM=./missing; touch ../tried; node render.mjs";
     let repo = repo(&[("flaky", line)], "");

@@ -14,7 +14,7 @@ use super::eval::{Env, Evaluator, File, Item, Loader, Spawn, Trace};
 use super::sources::FileId;
 use super::{Graph, lock};
 use crate::shell::Process;
-use crate::syntax::{CallId, FormSet, FunctionId, Module};
+use crate::syntax::{CallId, ClassId, FormSet, FunctionId, Module};
 
 /// The most wrappers that are followed one around another. Past that, the parameters are wildcards.
 const MAX_WRAPPERS: usize = 4;
@@ -133,6 +133,27 @@ impl Graph {
             own.is_some_and(|own| !self.wrapped_within(own, function, wrappers - 1).is_empty())
         };
         callees.is_site || wrappers > 0 && (callees.hands_on_site || callees.functions.iter().any(wraps))
+    }
+
+    /// A member that a class defines anew, and that a load or a spawn of one of its parents reads.
+    pub(super) fn overridden_input<'a>(&'a self, file: File<'a>, class: ClassId) -> Option<&'a str> {
+        let parent = |&(file, class): &(File<'a>, ClassId)| {
+            let parents = Evaluator::for_callees(self).eval(file, file.module[class].parent?, &Env::default());
+            parents
+                .items()
+                .iter()
+                .find_map(|item| if let Item::Class(file, class, _) = item { Some((*file, *class)) } else { None })
+        };
+        let parents = std::iter::successors(Some((file, class)), parent).skip(1).take(MAX_WRAPPERS);
+        let calls = parents.flat_map(|(file, class)| {
+            file.module[file.module[class].maker].all_calls.clone().map(move |call| (file, CallId(call)))
+        });
+        let read: Vec<_> = calls
+            .flat_map(|(file, call)| self.effects(file, call, None))
+            .flat_map(|effect| effect.trace.members)
+            .collect();
+        let mut own = file.0.module[class].members.iter().filter_map(|member| member.property.key.as_ref()?.name());
+        own.find(|name| read.iter().any(|read| **read == **name))
     }
 
     /// The calls in a function whose effects its callers take over.

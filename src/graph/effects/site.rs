@@ -5,7 +5,7 @@ use crate::graph::eval::{Args, Command, Env, Evaluator, File, Item, Loader, Spaw
 use crate::model::{path, pattern};
 use crate::project::package_of_path;
 use crate::shell::programs;
-use crate::syntax::{CallId, ExprId, ExprKind, TOP_LEVEL};
+use crate::syntax::{CallId, ExprId, ExprKind, Key, TOP_LEVEL};
 
 /// The most effects that are collected for one call.
 pub const MAX_EFFECTS: usize = 4096;
@@ -138,7 +138,7 @@ fn action<'a>(eval: &mut Evaluator<'a>, way: &Way<'a>, site: &Item<'a>, args: &A
         (Item::Spawner(convention, preset), Some((file, call, _))) => {
             let mut spawn = eval.spawn(*convention, preset.as_deref(), args, file.module[*call].style);
             if spawn.folders.is_empty() {
-                spawn.folders = moved_to(eval, *file, *call);
+                spawn.folders = way.iter().flat_map(|&(file, call, _)| moved_to(eval, file, call)).collect();
             }
             Action::Spawn(spawn)
         }
@@ -146,16 +146,22 @@ fn action<'a>(eval: &mut Evaluator<'a>, way: &Way<'a>, site: &Item<'a>, args: &A
     }
 }
 
-/// The folders that `process.chdir`, zx's `cd` or Bun's `` $`…`.cwd() `` may have given a spawn.
+/// The folders that `process.chdir`, zx's `cd` or the `cwd` of a `$` may have given a call.
 fn moved_to<'a>(eval: &mut Evaluator<'a>, file: File<'a>, spawn: CallId) -> Vec<String> {
     let module = &file.0.module;
     let site = &module[spawn];
     let mut folders = Vec::new();
     let mut is_certain = false;
+    let is_shell = |expr| matches!(module.kind(expr), ExprKind::Binding(binding) if &*module[*binding].name == "$");
+    if let ExprKind::Binding(shell) = *module.kind(site.callee) {
+        let set = module[shell].members.iter().filter(|member| member.key.as_ref().and_then(Key::name) == Some("cwd"));
+        folders
+            .extend(set.flat_map(|cwd| eval.eval(file, cwd.value, &Env::default()).texts()).map(|dir| dir.to_string()));
+    }
     for call in module.calls.iter().filter(|call| call.args.len() == 1) {
         let is_before = call.span.start < site.span.start;
         let applies = match (module.named_member(call.callee), module.kind(call.callee)) {
-            (Some((_, "cwd")), _) => call.span.start == site.span.start,
+            (Some((object, "cwd")), _) => call.span.start == site.span.start || is_shell(object),
             (Some((_, "chdir" | "cd")), _) => true,
             (_, ExprKind::Global(name)) => &**name == "cd",
             (_, &ExprKind::Binding(binding)) => matches!(&*module[binding].name, "cd" | "chdir"),

@@ -203,11 +203,11 @@ impl<'a> Evaluator<'a> {
     /// `$({ cwd })` and `execa({ cwd })` give a spawner with those options.
     fn preset(&mut self, convention: Convention, args: &Args<'a>) -> Value<'a> {
         if !matches!(convention, Convention::Template | Convention::Argv) {
-            return Value::unknown();
+            return self.output(args);
         }
         let (options, trace) = self.traced(|eval| eval.arg(args, 0));
         if !matches!(options.items(), [Item::Object(..), ..]) {
-            return Value::unknown();
+            return self.output(args);
         }
         self.trace.absorb(&trace);
         Item::Spawner(convention, Some(options.into())).into()

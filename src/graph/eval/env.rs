@@ -76,6 +76,8 @@ pub struct Trace<'a> {
     pub elements: Vec<(File<'a>, ExprId, Value<'a>)>,
     /// Names that it tested, by their values.
     pub flags: Vec<(File<'a>, ExprId)>,
+    /// Members of classes that it read.
+    pub members: Vec<Rc<str>>,
     /// It read the process's folder, arguments or variables.
     pub is_contextual: bool,
     /// It read arguments, variables or data, which can change without any change to the source.
@@ -113,6 +115,11 @@ impl<'a> Trace<'a> {
         for flag in &other.flags {
             if !self.flags.contains(flag) {
                 self.flags.push(*flag);
+            }
+        }
+        for member in &other.members {
+            if !self.members.contains(member) {
+                self.members.push(member.clone());
             }
         }
         self.is_contextual |= other.is_contextual;

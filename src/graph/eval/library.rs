@@ -211,6 +211,8 @@ impl<'a> Evaluator<'a> {
                 let words = self.arg(args, 0);
                 parsed_args("_", &words, &|_| None)
             }
+            // It gives a function that hands a config back with Next's own settings added.
+            ("next/jest" | "next/jest.js", "") => Item::External("next/jest:createConfig".into()).into(),
             ("jiti", "" | "createJiti") => self.make_loader(LoaderKind::Tool, args),
             (_, "mergeConfig" | "defu") => Item::Merged([self.arg(args, 0), self.arg(args, 1)].into()).into(),
             // `defineConfig`, `defineProject`, `getViteConfig` and their like hand back what they are given.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Env, Evaluator, File, Item, Loader, LoaderKind, Part, Value, lists};
+use super::{Env, Evaluator, File, Item, Loader, LoaderKind, Part, Trace, Value, lists};
 use crate::graph::sources::FileId;
 use crate::model::pattern::{self, ANY_TEXT};
 use crate::syntax::{ClassId, EXPORTS, Key, Property};
@@ -117,21 +117,26 @@ impl<'a> Evaluator<'a> {
 
     /// Objects merge, lists add up, and anything else is replaced by the later value.
     fn merged_member(&mut self, configs: &[Value<'a>], key: &str) -> Value<'a> {
-        let values = configs.iter().map(|config| self.member(config, key).defined()).filter(|value| !value.is_empty());
-        let values: Vec<Value<'a>> = values.collect();
+        let values: Vec<Value<'a>> = configs.iter().map(|config| self.member(config, key)).collect();
+        let may_be_unset = values.iter().all(Value::may_be_unset);
+        let values: Vec<Value<'a>> = values.into_iter().map(Value::defined).filter(|value| !value.is_empty()).collect();
         let Some(last) = values.last() else { return Item::Nullish.into() };
-        match last.items() {
+        let merged = match last.items() {
             _ if values.len() == 1 => last.clone(),
             [Item::List(_), ..] => Item::List(values.iter().flat_map(Value::parts).collect()).into(),
             [Item::Object(..) | Item::Merged(_) | Item::Record(_), ..] => Item::Merged(values.into()).into(),
             [Item::Bool(_) | Item::Text(_)] => last.clone(),
             _ => values.into_iter().collect(),
-        }
+        };
+        if may_be_unset { merged.or(Item::Nullish.into()) } else { merged }
     }
 
     fn class_member(&mut self, file: File<'a>, id: ClassId, env: &Env<'a>, key: &str, is_static: bool) -> Value<'a> {
         let class = &file.0.module[id];
         file.want_uses(key, file.module[EXPORTS].scope);
+        if !self.seeks_callee {
+            self.trace.absorb(&Trace { members: vec![key.into()], ..Trace::default() });
+        }
         let own = class.members.iter().filter(|member| member.is_static == is_static).map(|member| &member.property);
         let found = self.once(file, &format!("{}.{key}", id.0), |eval| eval.assigned(file, own, env, key));
         let Some(parent) = class.parent.filter(|_| found.is_empty()) else { return found.or_unknown() };

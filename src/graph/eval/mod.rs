@@ -249,6 +249,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Skip(list, count) => return lists::skip(&self.eval(file, list, env), count),
             ExprKind::Binding(EXPORTS) => return self.own_exports(file),
             ExprKind::Binding(binding) => return self.binding(file, binding, env),
+            ExprKind::Global(ref name) if &**name == "this" => Item::Unknown,
             ExprKind::Global(ref name) => return self.global(file, name),
             ExprKind::Alias(inner) | ExprKind::Spread(inner) => return self.eval(file, inner, env),
             ExprKind::This(class) => Item::Instance(file, class, env.clone()),

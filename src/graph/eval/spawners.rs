@@ -4,8 +4,8 @@ use super::value::elements_of;
 use super::{Args, Evaluator, Item, Part, Value};
 use crate::model::pattern::{self, ANY_TEXT, MAX_ALTERNATIVES};
 use crate::shell::quote;
-use crate::syntax::CallStyle;
 use crate::syntax::Convention::{self, *};
+use crate::syntax::{CallStyle, ExprId, ExprKind};
 
 /// A module, how some of its exports take a command, and those exports. The empty name is the module itself.
 const SPAWNERS: &[(&str, Convention, &[&str])] = &[
@@ -27,6 +27,8 @@ const SPAWNERS: &[(&str, Convention, &[&str])] = &[
     ("@actions/exec", Argv, &["exec", "getExecOutput"]),
     ("shelljs", Line, &["exec"]),
     ("concurrently", Line, &["", "concurrently"]),
+    ("npm-run-all", List, &[""]),
+    ("npm-run-all2", List, &[""]),
     ("piscina", Worker, &["", "Piscina"]),
     ("tinypool", Worker, &["", "Tinypool"]),
     ("test", Fork, &["run"]),
@@ -134,6 +136,21 @@ impl<'a> Evaluator<'a> {
             set.collect()
         });
         Spawn { commands, folders, variables }
+    }
+
+    /// What a spawner's call gives. Only the folder of installed packages is known, as scripts load from there.
+    pub(super) fn output(&mut self, args: &Args<'a>) -> Value<'a> {
+        let Args::Written(file, [first, rest @ ..], _) = args else { return Value::unknown() };
+        let text = |expr: &ExprId| if let ExprKind::Text(text) = file.0.module.kind(*expr) { &**text } else { "" };
+        let listed = match rest.first().map(|&list| file.0.module.kind(list)) {
+            Some(ExprKind::Array(words)) => &words[..],
+            _ => &[],
+        };
+        let mut words = text(first).split(' ').chain(listed.iter().map(text));
+        match (words.next(), words.next()) {
+            (Some("npm" | "pnpm"), Some("root")) => Item::text(format!("{ANY_TEXT}/node_modules")).into(),
+            _ => Value::unknown(),
+        }
     }
 
     /// tinyexec keeps Node's options under a key.

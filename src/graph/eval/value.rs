@@ -195,6 +195,10 @@ impl<'a> Value<'a> {
         self.0.is_empty()
     }
 
+    pub fn may_be_unset(&self) -> bool {
+        self.is_empty() || self.0.iter().any(|item| matches!(item, Item::Nullish))
+    }
+
     pub fn or_unknown(self) -> Self {
         if self.is_empty() { Self::unknown() } else { self }
     }

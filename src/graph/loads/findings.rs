@@ -3,14 +3,14 @@
 use super::{Bypass, FileLoads, Focus, Origin, Unresolved};
 use crate::graph::Graph;
 use crate::graph::effects::{Action, Effect};
-use crate::graph::eval::{Env, Evaluator, File, Item, LoaderKind};
+use crate::graph::eval::{Env, Evaluator, File, LoaderKind};
 use crate::graph::guarded::LAUNCHERS;
 use crate::graph::targets::Target;
 use crate::model::pattern::{self, ANY};
 use crate::model::{Span, limits, path};
 use crate::project::LoadMode;
 use crate::shell::Process;
-use crate::syntax::{CallId, EXPORTS, ExprId, ExprKind, Import, Key};
+use crate::syntax::{CallId, Import};
 
 impl Graph {
     pub(super) fn findings(&self, file: File<'_>, focus: &Focus) -> FileLoads {
@@ -163,50 +163,5 @@ impl Graph {
             .last()
             .map(|&(file, call)| origin(file, file.module[call].span, "the wrapper loads it here".into()));
         names.chain(site).collect()
-    }
-
-    /// The places that take a launcher from the test package, other than by name in a static import.
-    fn launchers(&self, file: File<'_>, focus: &Focus, package: &Bypass, loads: &mut FileLoads) {
-        let module = &file.0.module;
-        let is_package = |expr: ExprId| {
-            let is_namespace = |item: &Item<'_>| matches!(item, Item::External(name) if name.strip_suffix(':').is_some_and(|name| self.guarded.is_test_package(name)));
-            (self.is_exhaustive || focus.touches(module, expr))
-                && Evaluator::for_callees(self).eval(file, expr, &Env::default()).items().iter().any(is_namespace)
-        };
-        let mut take = |span, launcher: &str| {
-            loads.bypasses.push(Bypass { span, launcher: Some(launcher.to_owned()), ..package.clone() })
-        };
-        for expr in &module.exprs {
-            let ExprKind::Member(object, key) = &expr.kind else { continue };
-            let launcher = match key {
-                _ if matches!(module.kind(*object), ExprKind::Import(_)) => None,
-                Key::Named(name) => {
-                    LAUNCHERS.into_iter().find(|launcher| **launcher == **name).filter(|_| is_package(*object))
-                }
-                Key::Computed(key) if is_package(*object) => {
-                    let keys = Evaluator::new(self, None).eval(file, *key, &Env::default()).texts();
-                    LAUNCHERS.into_iter().find(|launcher| keys.iter().any(|key| pattern::matches(key, launcher)))
-                }
-                Key::Computed(_) => None,
-            };
-            launcher.into_iter().for_each(|launcher| take(expr.span, launcher));
-        }
-        let exports = &module[EXPORTS];
-        let spread = exports.values.iter().flat_map(|&value| match module.kind(value) {
-            ExprKind::Object(properties) => {
-                properties.iter().filter(|property| property.key.is_none()).map(|property| property.value).collect()
-            }
-            ExprKind::Spread(namespace) => vec![*namespace],
-            _ => vec![value],
-        });
-        for value in spread.chain(exports.members.iter().map(|member| member.value)) {
-            // The default export is `test`, which fixtures hand on all the time.
-            let is_default = |expr: &ExprId| module.named_member(*expr).is_some_and(|(_, name)| name == "default");
-            let is_test = is_default(&value)
-                || matches!(module.kind(value), ExprKind::Binding(name) if module[*name].values.iter().any(is_default));
-            if !is_test && is_package(value) {
-                take(module[value].span, "*");
-            }
-        }
     }
 }

@@ -67,7 +67,7 @@ impl Focus {
                     }
                     _ => {
                         touches(&call.callee)
-                            || call.args.first().is_some_and(|arg| is_name(module, *arg) && touches(arg))
+                            || call.args.first().is_some_and(|arg| may_be_passed_through(module, *arg) && touches(arg))
                     }
                 }
             }
@@ -92,8 +92,9 @@ impl Focus {
     }
 }
 
-fn is_name(module: &Module, expr: ExprId) -> bool {
-    matches!(module.kind(expr), ExprKind::Binding(_) | ExprKind::Form(..))
+/// As in `promisify(name)` and `Promise.all([…])`.
+fn may_be_passed_through(module: &Module, expr: ExprId) -> bool {
+    matches!(module.kind(expr), ExprKind::Binding(_) | ExprKind::Form(..) | ExprKind::Array(_))
 }
 
 fn calls_in(module: &Module, function: FunctionId) -> impl Iterator<Item = CallId> {

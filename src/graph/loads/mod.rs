@@ -6,6 +6,7 @@
 mod examine;
 mod findings;
 mod focus;
+mod launchers;
 mod offer;
 mod set_up;
 

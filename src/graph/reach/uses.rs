@@ -118,6 +118,10 @@ impl<'g: 'a, 'a> Walk<'_, 'g, 'a> {
                 self.function(*function, used.is_called && matches!(used.path[..], [] | ["call" | "apply"]));
             }
             ExprKind::Getter(function) => self.function(*function, false),
+            // In a plain function that a CommonJS module exports, `this` is the exports.
+            ExprKind::Global(name) if &**name == "this" && !used.path.is_empty() => {
+                self.binding(EXPORTS, &Use { is_called: false, ..used.clone() })
+            }
             ExprKind::Class(class) => self.class(*class, true, used),
             ExprKind::This(class) => self.class(*class, false, used),
             ExprKind::Import(import) if !module[*import].is_elided => {
@@ -144,7 +148,8 @@ impl<'g: 'a, 'a> Walk<'_, 'g, 'a> {
 
     /// A class is one declaration: whoever has it may call any public member. Only a static one can be used alone.
     fn class(&mut self, id: ClassId, is_static: bool, used: &Use<'a>) {
-        let class = &self.file.0.module[id];
+        let module = &self.file.0.module;
+        let class = &module[id];
         let named = class.members.iter().filter(|member| member.is_static == is_static && !used.path.is_empty());
         let before = self.pending.len();
         self.properties(named.map(|member| &member.property), used);
@@ -157,6 +162,10 @@ impl<'g: 'a, 'a> Walk<'_, 'g, 'a> {
                 &Use::WHOLE,
             );
             self.all(&class.parent, &Use::WHOLE);
+            if let Some(name) = self.edges.graph.overridden_input(self.file, id) {
+                self.edges.at(self.file, module[class.maker].span);
+                self.edges.unknown(format!("overrides `{name}`, which decides what its parent class loads or starts"));
+            }
         }
     }
 

@@ -4,9 +4,13 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
+// Taken now, before a test runner can put fake timers in their place.
+const { clearTimeout, setTimeout } = require('node:timers');
 
 const SLOT_VARIABLE = 'BROWSER_SLOT';
 const NOT_MEASURED = 75;
+/** A launch that takes this long counts as failed until it succeeds, since a test's timeout may end the process first. */
+const SLOW_LAUNCH_SECONDS = 3;
 
 /** Every way to start or attach to a browser, by the export that offers it. */
 const BROWSER_METHODS = ['launch', 'launchPersistentContext', 'launchServer', 'connect', 'connectOverCDP'];
@@ -52,6 +56,8 @@ function guardMethod(launcher, method) {
    */
   async function guarded(...args) {
     requireSlot();
+    const complain = () => report('launch-failed', `no answer within ${SLOW_LAUNCH_SECONDS} s`);
+    const slow = setTimeout(complain, SLOW_LAUNCH_SECONDS * 1000).unref();
     try {
       const browser = await original.apply(this, args);
       report('launched');
@@ -59,6 +65,8 @@ function guardMethod(launcher, method) {
     } catch (error) {
       report('launch-failed', String(error instanceof Error ? error.message : error).split('\n', 1)[0]);
       throw error;
+    } finally {
+      clearTimeout(slow);
     }
   }
   owner[method] = Object.defineProperties(guarded, { name: { value: method }, [GUARDED]: { value: true } });

@@ -47,6 +47,9 @@ function resolve(names, folders) {
  */
 function loadChromium({ folders, install }) {
   const file = resolve(PLAYWRIGHT_PACKAGES, folders);
+  if (!file && !process.versions.pnp && folders.some((folder) => fs.existsSync(path.join(folder, '.pnp.cjs')))) {
+    throw new Error("this project's packages are found only through Yarn; run it as `yarn exec guardlint layout …`");
+  }
   if (!file) throw new Error(`Playwright is not installed in this project; run \`${install} playwright\``);
   return guardPlaywright(require(file)).chromium;
 }

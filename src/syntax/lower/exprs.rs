@@ -54,7 +54,7 @@ impl Walker<'_, '_, '_> {
             "import" | "meta_property" => {
                 ExprKind::Global(self.text(node).split_whitespace().collect::<String>().into())
             }
-            "this" | "super" => self.place.this.map_or(ExprKind::Opaque, ExprKind::Alias),
+            "this" | "super" => self.place.this.map_or_else(|| ExprKind::Global("this".into()), ExprKind::Alias),
             "arrow_function" | "function_expression" | "generator_function" => return self.function(node, None),
             "class" => return self.class(node),
             "array" => ExprKind::Array(children(node).into_iter().map(|element| self.expr(element)).collect()),
@@ -71,6 +71,13 @@ impl Walker<'_, '_, '_> {
             },
             "binary_expression" if !node.has_error() => self.binary(node),
             "unary_expression" if has_keyword(node, "!") => ExprKind::Not(self.field(node, "argument")),
+            "unary_expression"
+                if let Some(member) = node.child_by_field_name("argument").filter(|_| has_keyword(node, "delete")) =>
+            {
+                let nothing = self.add(ExprKind::Nullish, node);
+                self.write(member, nothing, false);
+                ExprKind::Opaque
+            }
             "ternary_expression" if !node.has_error() => {
                 let test = self.field(node, "condition");
                 let yes = self.assuming(test, true, |walker| walker.field(node, "consequence"));

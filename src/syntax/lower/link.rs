@@ -1,6 +1,8 @@
 //! The last step of lowering: names find their declarations, and assignments their names.
 
-use super::{Lowering, MODULE_SCOPE, Write};
+use rustc_hash::FxHashMap;
+
+use super::{Lowering, MODULE_SCOPE, Write, aliases};
 use crate::model::Span;
 use crate::syntax::*;
 
@@ -9,10 +11,15 @@ impl Lowering<'_> {
     pub fn finish(mut self, code: &[Span]) -> Module {
         self.resolve_names();
         self.settle_forms();
+        self.declare_assigned_globals();
         for write in std::mem::take(&mut self.writes) {
             self.apply(&write);
         }
         self.count_calls();
+        // A cut of the file would lack the aliases, and the lint must find the same in a cut as in the whole.
+        if self.forms == FormSet::LoadsAndSpawns {
+            aliases::share_changes(&mut self.module);
+        }
         self.use_from_markup(code);
         self.elide_type_imports();
         self.module[TOP_LEVEL].all_calls = 0..self.module.calls.len() as u32;
@@ -63,6 +70,41 @@ impl Lowering<'_> {
         }
     }
 
+    /// Gives a binding to each name that is assigned to and not declared: a global, or one whose declaration was cut away.
+    fn declare_assigned_globals(&mut self) {
+        let mut declared: FxHashMap<Name, BindingId> = FxHashMap::default();
+        let (module, known) = (&mut self.module, self.names.iter().map(|&(expr, _)| expr));
+        for write in &self.writes {
+            let (mut root, mut key) = (write.target, None);
+            while let ExprKind::Member(object, member) = module.kind(root) {
+                (root, key) = (*object, member.name().filter(|_| root == write.target).map(Name::from));
+            }
+            let Expr { kind: ExprKind::Global(name), span } = &module[root] else { continue };
+            let span = *span;
+            let (name, own_value) = match (&**name, key) {
+                ("globalThis" | "global", Some(key)) => (key, Some(write.value)),
+                ("globalThis" | "global" | "module" | "process" | "this" | "import.meta", _) => continue,
+                _ => (name.clone(), None),
+            };
+            let binding = *declared.entry(name).or_insert_with_key(|name| {
+                let values = vec![ExprId::add(module, Expr { kind: ExprKind::Global(name.clone()), span })];
+                let scope = module[EXPORTS].scope;
+                BindingId::add(module, Binding { name: name.clone(), span, scope, values, ..Binding::default() })
+            });
+            module[binding].values.extend(own_value);
+            // Any other file may call it.
+            module[write.function].uses.push(write.value);
+        }
+        for expr in known.filter(|_| !declared.is_empty()) {
+            if let ExprKind::Global(name) = module.kind(expr)
+                && let Some(&binding) = declared.get(name)
+            {
+                module[expr].kind = ExprKind::Binding(binding);
+                module[binding].reads += 1;
+            }
+        }
+    }
+
     fn apply(&mut self, &Write { target, value, appends, function }: &Write) {
         let module = &mut self.module;
         match module.kind(target) {
@@ -87,27 +129,11 @@ impl Lowering<'_> {
                         let is_static = matches!(module.kind(object), ExprKind::Class(_));
                         module[class].members.push(ClassMember { property, is_static, is_private: true });
                     }
-                    _ => self.assign_within(object, property),
+                    _ => aliases::assign_within(module, object, property),
                 }
                 self.module[function].uses.push(value);
             }
             _ => module[function].uses.push(value),
-        }
-    }
-
-    /// `name.a.b = value` gives the name's member `a` a further value, `{ b: value }`.
-    fn assign_within(&mut self, mut object: ExprId, mut property: Property) {
-        while let Expr { kind: ExprKind::Member(outer, key), span } = &self.module[object] {
-            let (outer, key, span) = (*outer, Some(key.clone()), *span);
-            let value = ExprId::add(&mut self.module, Expr { kind: ExprKind::Object(vec![property]), span });
-            (object, property) = (outer, Property { key, value });
-        }
-        match *self.module.kind(object) {
-            ExprKind::Binding(binding) if binding != EXPORTS => self.module[binding].members.push(property),
-            ExprKind::Alias(this) if let ExprKind::This(class) = *self.module.kind(this) => {
-                self.module[class].members.push(ClassMember { property, is_static: false, is_private: true });
-            }
-            _ => {}
         }
     }
 
@@ -120,7 +146,7 @@ impl Lowering<'_> {
                     let (object, key, span) = (*object, Some(key.clone()), *span);
                     let kind = ExprKind::Array(self.module[call].args.clone());
                     let value = ExprId::add(&mut self.module, Expr { kind, span });
-                    self.assign_within(object, Property { key, value });
+                    aliases::assign_within(&mut self.module, object, Property { key, value });
                 }
                 continue;
             };

@@ -1,5 +1,6 @@
 //! A syntax tree to a `Module`. It recurses, up to the nesting limit, on a stack that is sized for that.
 
+mod aliases;
 mod exprs;
 mod functions;
 mod imports;
@@ -43,6 +44,7 @@ struct Write {
 /// A module under construction. Names are resolved last, since declarations are hoisted.
 pub struct Lowering<'s> {
     source: &'s str,
+    forms: FormSet,
     module: Module,
     scopes: Vec<Scope>,
     names: Vec<(ExprId, ScopeId)>,
@@ -52,13 +54,13 @@ pub struct Lowering<'s> {
 }
 
 impl<'s> Lowering<'s> {
-    pub fn new(source: &'s str, has_types: bool) -> Self {
+    pub fn new(source: &'s str, has_types: bool, forms: FormSet) -> Self {
         let span = Span::new(0, source.len());
         let mut module = Module { has_types, ..Module::default() };
         module.functions.push(Function { span, ..Function::default() });
         module.bindings.push(Binding { name: "exports".into(), scope: span, ..Binding::default() });
         let scopes = vec![Scope { parent: None, span, names: FxHashMap::default() }];
-        Self { source, module, scopes, names: Vec::new(), writes: Vec::new(), additions: Vec::new() }
+        Self { source, forms, module, scopes, names: Vec::new(), writes: Vec::new(), additions: Vec::new() }
     }
 
     pub fn module(&self) -> &Module {

@@ -2,7 +2,7 @@
 
 use regex::{Regex, RegexBuilder};
 
-use super::{exact_strings, or_defaults, strings};
+use super::{certain_strings, or_defaults, strings, strings_or_default};
 use crate::graph::eval::{Evaluator, Item, Value};
 use crate::graph::reach::Edges;
 use crate::model::{path, pattern};
@@ -176,7 +176,11 @@ impl Edges<'_> {
         let mut setting = |key: &str| -> Vec<String> {
             let flagged: Vec<String> = args.values(&format!("--{key}")).into_iter().map(str::to_owned).collect();
             let value = eval.member(config, key);
-            let configured = if key.contains("Ignore") { exact_strings(value) } else { strings(value) };
+            let configured = match key {
+                "testPathIgnorePatterns" => certain_strings(&value),
+                "testMatch" | "roots" => strings_or_default(value),
+                _ => strings(value),
+            };
             (if flagged.is_empty() { configured } else { flagged })
                 .iter()
                 .map(|text| self.with_root(text, root))

@@ -5,7 +5,7 @@ mod plain;
 mod vitest;
 
 use super::Edges;
-use crate::graph::eval::{Item, Value};
+use crate::graph::eval::{Item, Part, Value};
 use crate::graph::targets::Target;
 use crate::model::path;
 use crate::model::pattern::{self, ANY_TEXT};
@@ -20,11 +20,33 @@ fn strings(setting: Value<'_>) -> Vec<String> {
     if setting.is_empty() { Vec::new() } else { setting.texts().iter().map(|text| text.to_string()).collect() }
 }
 
-/// Only what is certain may leave a file out.
-fn exact_strings(setting: Value<'_>) -> Vec<String> {
-    // Where the setting is one of several lists, no single one of them is sure to hold.
-    let lists = setting.items().iter().filter(|item| matches!(item, Item::List(_))).count();
-    strings(setting).into_iter().filter(|text| lists <= 1 && pattern::is_exact(text)).collect()
+/// The strings of a setting that has a default. A wildcard among them stands for that default.
+fn strings_or_default(setting: Value<'_>) -> Vec<String> {
+    let may_be_unset = setting.may_be_unset();
+    let mut texts = strings(setting);
+    texts.extend((may_be_unset && !texts.is_empty()).then(|| ANY_TEXT.to_owned()));
+    texts
+}
+
+/// The strings that a setting holds whichever way it turns out. Only those may leave a file out.
+fn certain_strings(setting: &Value<'_>) -> Vec<String> {
+    fn of_parts(parts: &[Part<'_>]) -> Vec<String> {
+        let texts = parts.iter().flat_map(|part| match part {
+            Part::One(value) => certain_strings(value),
+            Part::Many(_) => Vec::new(),
+            Part::Either(lists) => common(lists.iter().map(|list| of_parts(list))),
+        });
+        texts.collect()
+    }
+    fn common(lists: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+        lists.reduce(|a, b| a.into_iter().filter(|text| b.contains(text)).collect()).unwrap_or_default()
+    }
+    common(setting.items().iter().filter_map(|item| match item {
+        Item::Text(text) if pattern::is_exact(text) => Some(vec![text.to_string()]),
+        Item::List(parts) => Some(of_parts(parts)),
+        Item::External(_) | Item::Assigned(..) | Item::Unknown => None,
+        _ => Some(Vec::new()),
+    }))
 }
 
 /// The given globs, with the defaults in place of none and of any that is unknown.
@@ -96,7 +118,10 @@ impl<'g> Edges<'g> {
                 true => vec![self.graph.tool_target(dir, module)],
                 false => self.graph.file_targets(&path::resolve(&self.graph.project.index.absolute(dir), module)),
             };
-            targets.into_iter().for_each(|target| self.load(target, "runs the set-up file", Some(process), true));
+            for target in targets {
+                let verb = if target == Target::Unbounded { "sets up with" } else { "runs the set-up file" };
+                self.load(target, verb, Some(process), true);
+            }
         }
     }
 

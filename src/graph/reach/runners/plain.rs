@@ -1,6 +1,6 @@
 //! Runners that take files, folders and globs: Mocha, AVA, `node --test`, `bun test` and their like.
 
-use super::{exact_strings, or_defaults, strings};
+use super::{certain_strings, or_defaults, strings};
 use crate::graph::eval::{Evaluator, Item, Value};
 use crate::graph::reach::Edges;
 use crate::model::{path, pattern};
@@ -81,7 +81,7 @@ impl Edges<'_> {
         let modules = [setting("require", "-r --require --import --loader"), setting("file", "--file")].concat();
         let specs = [setting("spec", "--spec"), owned(args.operands.clone()), args.rest.to_vec()].concat();
         let excluded =
-            [exact_strings(eval.member(&config, "ignore")), owned(args.values("--ignore --exclude"))].concat();
+            [certain_strings(&eval.member(&config, "ignore")), owned(args.values("--ignore --exclude"))].concat();
         let is_recursive = args.has("--recursive") || eval.member(&config, "recursive").truth() != Some(false);
         self.set_up_files(&modules, &self.located(process, "."), process);
         let has_default = self.graph.project.index.is_dir(&self.located(process, "test"));

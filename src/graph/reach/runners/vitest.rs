@@ -1,6 +1,6 @@
 //! Vitest: its config, its projects, and browser mode.
 
-use super::{exact_strings, or_defaults, strings};
+use super::{certain_strings, or_defaults, strings, strings_or_default};
 use crate::config::name_matches;
 use crate::graph::eval::{Evaluator, Item, Value};
 use crate::graph::reach::Edges;
@@ -255,8 +255,8 @@ impl Edges<'_> {
         };
         let (settings, defaults) =
             if call.is_bench { (eval.member(test, "benchmark"), BENCHMARKS) } else { (test.clone(), INCLUDE) };
-        let included = or_defaults(strings(eval.member(&settings, "include")), &defaults);
-        let mut excluded = exact_strings(eval.member(&settings, "exclude"));
+        let included = or_defaults(strings_or_default(eval.member(&settings, "include")), &defaults);
+        let mut excluded = certain_strings(&eval.member(&settings, "exclude"));
         excluded.extend(
             call.args.values("--exclude").into_iter().filter(|glob| pattern::is_exact(glob)).map(str::to_owned),
         );
