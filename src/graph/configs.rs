@@ -16,7 +16,11 @@ impl Graph {
 
     /// As `find_config`, for a tool that also takes JSON or YAML.
     pub(super) fn find_data_config(&self, dir: &str, names: &str) -> Option<String> {
-        self.find_config(dir, names).or_else(|| self.find_with(dir, names, &DATA_EXTENSIONS))
+        self.find_config(dir, names).or_else(|| self.find_with(dir, names, &DATA_EXTENSIONS)).or_else(|| {
+            let mut bare =
+                names.split_ascii_whitespace().filter(|name| name.ends_with("rc")).map(|name| path::join(dir, name));
+            bare.find(|file| self.project.index.is_file(file))
+        })
     }
 
     fn find_with(&self, dir: &str, names: &str, extensions: &[&str]) -> Option<String> {

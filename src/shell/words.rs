@@ -184,6 +184,9 @@ impl Shell<'_> {
             ("git", ["rev-parse"]) if last.words.iter().any(|word| word == "--show-toplevel") => {
                 self.around.root.to_owned()
             }
+            ("find", _) if !last.words.iter().any(|word| word.starts_with("-exec") || word == "-printf") => {
+                super::programs::found_files(&last.words[1..])
+            }
             ("ls", [files]) if files.contains('*') => glob_as_wildcard(files),
             _ => ANY_TEXT.to_owned(),
         }]

@@ -271,6 +271,12 @@ impl Module {
         }
     }
 
+    /// What a name was first given.
+    pub fn held(&self, name: ExprId) -> Option<&ExprKind> {
+        let ExprKind::Binding(binding) = *self.kind(name) else { return None };
+        self[binding].values.first().map(|&value| self.kind(value))
+    }
+
     pub fn expr_ids(&self) -> impl Iterator<Item = ExprId> + use<> {
         (0..self.exprs.len() as u32).map(ExprId)
     }

@@ -56,11 +56,12 @@ impl<'a> Follower<'a, '_> {
         if is_end && callee.items().iter().any(is_unseen) {
             self.effects.extend(handed.items().iter().filter_map(|site| out_of_sight(&self.way, site)));
         }
+        let is_handed = !handed.is_empty() || self.graph.hands_on_wrapper(file, call, wrappers);
         for item in callee.items() {
             if is_end && item.is_site() && (was_handed || known.is_site) {
                 site::evaluate(&mut self.eval, &self.way, item, &args, &mut self.effects);
             } else if may_enter {
-                self.enter(item, &args, wrappers - 1, !handed.is_empty(), was_handed);
+                self.enter(item, &args, wrappers - 1, is_handed, was_handed);
             }
         }
     }

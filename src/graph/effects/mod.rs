@@ -14,7 +14,7 @@ use super::eval::{Env, Evaluator, File, Item, Loader, Spawn, Trace};
 use super::sources::FileId;
 use super::{Graph, lock};
 use crate::shell::Process;
-use crate::syntax::{CallId, ClassId, FormSet, FunctionId, Module};
+use crate::syntax::{CallId, ClassId, ExprId, ExprKind, FormSet, FunctionId, Module};
 
 /// The most wrappers that are followed one around another. Past that, the parameters are wildcards.
 const MAX_WRAPPERS: usize = 4;
@@ -132,7 +132,23 @@ impl Graph {
             let own = own.map_or(Some(file), |id| self.parsed(id).ok().map(File));
             own.is_some_and(|own| !self.wrapped_within(own, function, wrappers - 1).is_empty())
         };
-        callees.is_site || wrappers > 0 && (callees.hands_on_site || callees.functions.iter().any(wraps))
+        callees.is_site
+            || wrappers > 0 && (callees.hands_on_site || callees.functions.iter().any(wraps))
+            || self.hands_on_wrapper(file, call, wrappers)
+    }
+
+    /// Whether a call gives one of the repo's functions a wrapper to call back, as `pool(gates, run)` does. The wrapper
+    /// counts as out of sight all the same, so this only ever finds a browser where there would be an unknown.
+    fn hands_on_wrapper<'a>(&'a self, file: File<'a>, call: CallId, wrappers: usize) -> bool {
+        let module = &file.0.module;
+        let wraps = |&arg: &ExprId| match module.held(arg).unwrap_or(module.kind(arg)) {
+            &ExprKind::Function(function) => !self.wrapped_within(file, function, wrappers - 2).is_empty(),
+            _ => false,
+        };
+        self.forms == FormSet::LoadsAndSpawns
+            && wrappers == MAX_WRAPPERS
+            && self.callees(file, call).is_traced
+            && module[call].args.iter().any(wraps)
     }
 
     /// A member that a class defines anew, and that a load or a spawn of one of its parents reads.

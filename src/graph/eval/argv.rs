@@ -21,15 +21,24 @@ impl<'a> Evaluator<'a> {
         let given = self.member(&config, "args").defined();
         let words = if given.is_empty() { self.argv(false) } else { given };
         let options = self.member(&config, "options");
-        let mut valued = Vec::new();
+        let (mut valued, mut values) = (Vec::new(), vec![(ANY_TEXT.into(), Value::unknown())]);
         for (name, option) in self.pairs(&options) {
+            let value = self.member(&option, "default").defined().or(Value::unknown());
+            values.extend(name.exact_text().map(|name| (name.into(), value)));
             if self.member(&option, "type").exact_text() != Some("boolean") {
                 valued.extend(
                     [name, self.member(&option, "short")].iter().filter_map(|name| Some(name.exact_text()?.to_owned())),
                 );
             }
         }
-        parsed_args("positionals", &words, &|flag| Some(valued.iter().any(|name| name == flag)))
+        let parsed = parsed_args("positionals", &words, &|flag| Some(valued.iter().any(|name| name == flag)));
+        let positionals = self.member(&parsed, "positionals");
+        let members = [
+            ("positionals", positionals),
+            ("values", Item::Record(values.into()).into()),
+            (ANY_TEXT, Value::unknown()),
+        ];
+        Item::Record(members.map(|(key, value)| (key.into(), value)).into()).into()
     }
 }
 

@@ -108,6 +108,7 @@ impl<'a> Evaluator<'a> {
             (Item::Text(text) | Item::Url(text), _) => self.text_method(text, name, &args),
             (Item::Regex(source), "test") => self.test_regex(source, &args),
             (Item::List(parts), _) => self.list_method(parts, name, &args),
+            (Item::Unknown, "concat") => self.list_method(&[Part::Many(Value::unknown())].into(), name, &args),
             (Item::Record(_), _) => self.record_method(item, name, &args),
             _ => {
                 let method = self.member(&item.clone().into(), name);
@@ -158,7 +159,7 @@ impl<'a> Evaluator<'a> {
             return Value::unknown();
         }
         let function = &file.0.module[id];
-        file.want_uses("return", function.span);
+        ["return", "yield"].into_iter().for_each(|keyword| file.want_uses(keyword, function.span));
         let env = self.enter(file, id, env, args);
         self.open_calls.push((file, id));
         let result =
@@ -202,7 +203,7 @@ impl<'a> Evaluator<'a> {
 
     /// `$({ cwd })` and `execa({ cwd })` give a spawner with those options.
     fn preset(&mut self, convention: Convention, args: &Args<'a>) -> Value<'a> {
-        if !matches!(convention, Convention::Template | Convention::Argv) {
+        if !matches!(convention, Convention::Template | Convention::Argv | Convention::Fork) {
             return self.output(args);
         }
         let (options, trace) = self.traced(|eval| eval.arg(args, 0));

@@ -54,6 +54,13 @@ impl<'a> Evaluator<'a> {
     pub(super) fn list_glob(&mut self, args: &Args<'a>) -> Value<'a> {
         let (given, options) = (self.arg(args, 0), self.arg(args, 1));
         let globs = if matches!(given.items(), [Item::List(_), ..]) { given.elements() } else { given }.texts();
+        // No file under node_modules is known, but the glob says which package is meant.
+        if globs.iter().all(|glob| glob.contains("node_modules/")) {
+            return Item::many(Value::of_texts(
+                globs.iter().map(|glob| glob.replace("**/", "*").replace('*', pattern::ANY_TEXT)),
+            ))
+            .into();
+        }
         let cwd = self.member(&options, "cwd").defined();
         let cwd = if cwd.is_empty() { self.cwd() } else { self.absolute_paths(&cwd) };
         let is_absolute = self.member(&options, "absolute").truth() == Some(true);

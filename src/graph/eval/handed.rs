@@ -35,7 +35,8 @@ impl<'a> Evaluator<'a> {
     pub fn handed_on(&self, file: File<'a>, call: CallId, env: &Env<'a>) -> Value<'a> {
         let module = &file.0.module;
         // `names.map(require)` is lowered to a call of its own, and `exec.call(that)` hands nothing on.
-        let is_followed = |(_, method)| ITERATORS.contains(&method) || matches!(method, "then" | "call" | "bind");
+        let is_followed =
+            |(_, method)| ITERATORS.contains(&method) || matches!(method, "reduce" | "then" | "call" | "bind");
         if module.named_member(module[call].callee).is_some_and(is_followed) {
             return Value::default();
         }

@@ -106,6 +106,8 @@ impl<'a> Evaluator<'a> {
             (":", "Bun") => external("bun"),
             ("path:", "sep") => text("/"),
             ("tsx/esm/api:", "tsImport") => Item::Loader(Loader { kind: LoaderKind::Tool, base: "".into() }).into(),
+            // The flags of this process have had their say where it was started.
+            ("process:", "execArgv") => Item::list_of([]).into(),
             ("process:", "execPath" | "argv0") => text("node"),
             ("process:" | "bun:", "argv") => self.argv(true),
             (":Deno", "args") => self.argv(false),
@@ -213,6 +215,7 @@ impl<'a> Evaluator<'a> {
             }
             // It gives a function that hands a config back with Next's own settings added.
             ("next/jest" | "next/jest.js", "") => Item::External("next/jest:createConfig".into()).into(),
+            ("ts-jest", _) => external("ts-jest/presets"),
             ("jiti", "" | "createJiti") => self.make_loader(LoaderKind::Tool, args),
             (_, "mergeConfig" | "defu") => Item::Merged([self.arg(args, 0), self.arg(args, 1)].into()).into(),
             // `defineConfig`, `defineProject`, `getViteConfig` and their like hand back what they are given.

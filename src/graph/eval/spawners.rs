@@ -27,8 +27,11 @@ const SPAWNERS: &[(&str, Convention, &[&str])] = &[
     ("@actions/exec", Argv, &["exec", "getExecOutput"]),
     ("shelljs", Line, &["exec"]),
     ("concurrently", Line, &["", "concurrently"]),
+    // What these four run is not read from their arguments, so they come out as unknown.
     ("npm-run-all", List, &[""]),
     ("npm-run-all2", List, &[""]),
+    ("mocha", List, &["", "Mocha"]),
+    ("jest", List, &["run", "runCLI"]),
     ("piscina", Worker, &["", "Piscina"]),
     ("tinypool", Worker, &["", "Tinypool"]),
     ("test", Fork, &["run"]),
@@ -138,7 +141,7 @@ impl<'a> Evaluator<'a> {
         Spawn { commands, folders, variables }
     }
 
-    /// What a spawner's call gives. Only the folder of installed packages is known, as scripts load from there.
+    /// What a spawner's call gives. Only where packages and programs are installed is known, as scripts go on to use those.
     pub(super) fn output(&mut self, args: &Args<'a>) -> Value<'a> {
         let Args::Written(file, [first, rest @ ..], _) = args else { return Value::unknown() };
         let text = |expr: &ExprId| if let ExprKind::Text(text) = file.0.module.kind(*expr) { &**text } else { "" };
@@ -149,6 +152,9 @@ impl<'a> Evaluator<'a> {
         let mut words = text(first).split(' ').chain(listed.iter().map(text));
         match (words.next(), words.next()) {
             (Some("npm" | "pnpm"), Some("root")) => Item::text(format!("{ANY_TEXT}/node_modules")).into(),
+            (Some("which"), Some(program)) if !program.is_empty() && words.all(str::is_empty) => {
+                Item::text(program).into()
+            }
             _ => Value::unknown(),
         }
     }

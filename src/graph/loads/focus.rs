@@ -65,6 +65,11 @@ impl Focus {
                     (ExprKind::Form(Form::Import | Form::Require, _), Some(ExprKind::Text(specifier))) => {
                         self.sources.contains(specifier)
                     }
+                    (_, Some(ExprKind::Function(mapper)))
+                        if matches!(module.named_member(call.callee), Some((_, "map" | "flatMap"))) =>
+                    {
+                        touches(&call.callee) || module[*mapper].returns.iter().any(touches)
+                    }
                     _ => {
                         touches(&call.callee)
                             || call.args.first().is_some_and(|arg| may_be_passed_through(module, *arg) && touches(arg))

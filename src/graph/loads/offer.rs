@@ -55,7 +55,8 @@ impl Graph {
         };
         let holds = |expr: ExprId| holds_within(expr, focus);
         for binding in module.bindings.iter().skip(1) {
-            let values = binding.values.iter().chain(binding.members.iter().map(|member| &member.value));
+            let added = binding.additions.iter().flat_map(|&(call, _)| &module[call].args);
+            let values = binding.values.iter().chain(binding.members.iter().map(|member| &member.value)).chain(added);
             if focus.holds(binding) || !values.copied().any(holds) {
                 continue;
             }

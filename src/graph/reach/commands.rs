@@ -12,6 +12,9 @@ use crate::syntax::{Dialect, shebang_words};
 /// The most wrappers and nested shells that are read one inside another.
 const MAX_DEPTH: usize = 24;
 
+/// Flags that only a browser takes.
+const BROWSER_FLAGS: [&str; 3] = ["--remote-debugging-", "--dump-dom", "--print-to-pdf"];
+
 impl Edges<'_> {
     /// Shell text that stands at the current place.
     pub(super) fn shell_text(&mut self, text: &str, process: &Process) {
@@ -95,7 +98,7 @@ impl Edges<'_> {
         match (own_bin, known) {
             (Some(file), _) => self.bin(&file, &process.with_args(args)),
             (None, Some(actions)) => self.actions(actions, words, process.clone(), input),
-            (None, None) if args.iter().any(|arg| arg.starts_with("--remote-debugging-") || arg == "--dump-dom") => {
+            (None, None) if args.iter().any(|arg| BROWSER_FLAGS.iter().any(|flag| arg.starts_with(flag))) => {
                 self.browser(format!("runs {}, which has a browser's flags", self.quoted(words)));
             }
             (None, None) if !pattern::is_exact(name) => {
@@ -132,7 +135,11 @@ impl Edges<'_> {
                 Action::ShellFile(file, args) => self.run_shell_file(&file, &process.with_args(&args)),
                 Action::Entry(file, args) => self.entry(&file, &process.with_args(&args)),
                 Action::Load(module) => self.tool_load(&module, "loads", &process),
-                Action::Config(names) => self.config(names, &process),
+                Action::Config(names) => {
+                    self.node_options(&process);
+                    self.config(names, &process);
+                }
+                Action::CommandsInConfig(config) => self.commands_in_config(&config, &process),
                 Action::Inline(code, args) => self.inline(&code, &process.with_args(&args)),
                 Action::Nodemon(args) => self.nodemon(&args, &process),
                 Action::Input { is_shell } => match input {

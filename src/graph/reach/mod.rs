@@ -3,6 +3,7 @@
 mod aliases;
 mod code;
 mod commands;
+mod configured;
 mod filters;
 mod packages;
 mod runners;

@@ -5,7 +5,7 @@ use crate::config::{self, FILE_NAME, name_matches};
 use crate::model::{Needs, path, pattern};
 use crate::project::glob::Globs;
 use crate::project::{Package, Script};
-use crate::shell::programs::{PackageRun, Selection, Work};
+use crate::shell::programs::{PUBLISH, PackageRun, Selection, Work};
 use crate::shell::{Process, with_args};
 
 /// Set for a script that runs without its hooks. npm has a variable of this name for the same purpose.
@@ -146,6 +146,7 @@ impl<'g> Edges<'g> {
             has_run |= match &run.work {
                 Work::Script(name) | Work::ScriptOrProgram { name, .. } if name == pattern::ANY_TEXT => false,
                 Work::Script(name) | Work::ScriptOrProgram { name, .. } => self.run_script(at, name, &process),
+                Work::Lifecycle(PUBLISH) if !is_one && self.package(at).json["private"] == true => false,
                 Work::Lifecycle(names) => {
                     self.run_scripts(at, &process.with_args(&[]), |name| crate::shell::is_among(name, names))
                 }

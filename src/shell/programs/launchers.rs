@@ -1,7 +1,7 @@
 //! Programs that start a browser with some of their subcommands.
 
 use super::{Action, TestRunner, config};
-use crate::model::pattern;
+use crate::model::{path, pattern};
 use crate::shell::{Args, is_among};
 
 pub const DESKTOP: Action = Action::Opaque("may hand a page to the desktop's own browser");
@@ -35,6 +35,19 @@ pub fn angular(words: &[String]) -> Vec<Action> {
         "run" => vec![Action::Opaque("runs a builder that guardlint cannot read")],
         _ => Vec::new(),
     }
+}
+
+pub fn ember(words: &[String]) -> Vec<Action> {
+    is_among(Args::parse(words, "").subcommand(), "test t exam").then_some(Action::Browser).into_iter().collect()
+}
+
+pub fn slides(words: &[String]) -> Vec<Action> {
+    let args = Args::parse(words, "-o --output");
+    let is_picture = |file: &str| is_among(path::extension(file), "pdf pptx png jpg jpeg");
+    let renders = args.subcommand().starts_with("export")
+        || args.has("--pdf --pptx --image --images --preview --download")
+        || args.value("-o --output").is_some_and(is_picture);
+    vec![if renders { Action::Browser } else { Action::Opaque("may be told to render by its config") }]
 }
 
 pub fn react_scripts(words: &[String]) -> Vec<Action> {

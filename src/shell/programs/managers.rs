@@ -59,11 +59,13 @@ impl Selection {
 }
 
 const INSTALL: &str = "preinstall install postinstall prepare";
+pub const PUBLISH: &str = "prepublishOnly prepack prepare postpack publish postpublish";
+pub const VERSION: &str = "preversion version postversion";
 
 /// Subcommands of every manager that run none of the repo's scripts.
 const INERT: &str = "add remove rm uninstall un update up upgrade outdated audit ls list ll why explain view info show link unlink \
     config c get set cache store bin root prefix dedupe prune init login logout whoami owner dist-tag tag deprecate unpublish \
-    pkg version rebuild fund doctor ping licenses patch patch-commit import fetch env setup help search access token pm \
+    pkg rebuild fund doctor ping licenses patch patch-commit import fetch env setup help search access token pm \
     constraints plugin npm global approve-builds stage deploy query";
 
 /// What a subcommand that is built into the manager runs. None for any other word.
@@ -72,7 +74,8 @@ fn builtin(subcommand: &str, has_operands: bool) -> Option<Work> {
         "test" | "t" | "tst" => Work::Script("test".into()),
         "start" | "stop" | "restart" => Work::Script(subcommand.into()),
         "install" | "i" | "ci" | "clean-install" => Work::Lifecycle(if has_operands { "" } else { INSTALL }),
-        "publish" => Work::Lifecycle("prepublishOnly prepack prepare postpack publish postpublish"),
+        "publish" => Work::Lifecycle(PUBLISH),
+        "version" => Work::Lifecycle(VERSION),
         "pack" => Work::Lifecycle("prepack prepare postpack"),
         "create" => Work::Program("create".into()),
         _ if is_among(subcommand, INERT) => Work::Lifecycle(""),
@@ -264,7 +267,15 @@ pub fn bun(words: &[String]) -> Vec<Action> {
     let selection = if is_recursive { Selection::members(filters) } else { Selection::Nearest };
     let by_name = |name: &String| Work::ScriptOrProgram { name: name.clone(), may_be_file: true };
     let dir = before.value("--cwd").map(|dir| Action::ChangeDir(dir.to_owned()));
+    let runs_each = [&before, &after].iter().any(|args| args.has("--parallel --sequential"));
     let (work, rest) = match (subcommand.as_str(), after.rest.split_first()) {
+        _ if runs_each => {
+            let names = Args::parse(if subcommand == "run" { rest } else { before.rest }, VALUED).operands;
+            let work = |name: &str| by_name(&name.replace('*', pattern::ANY_TEXT));
+            let runs = names.into_iter().flat_map(|name| finish(&[], "", selection.clone(), work(name), &[]));
+            let dir = after.value("--cwd").map(|dir| Action::ChangeDir(dir.to_owned())).or(dir);
+            return dir.into_iter().chain(actions).chain(runs).collect();
+        }
         ("run", Some((name, rest))) => (by_name(name), without_dashes(rest)),
         _ if is_recursive => (by_name(subcommand), rest),
         ("test", _) => {

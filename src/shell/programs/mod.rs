@@ -5,12 +5,13 @@
 
 mod launchers;
 mod managers;
+mod releases;
 mod runtimes;
 mod table;
 mod task_runners;
 
-pub use managers::{PackageRun, Selection, Work};
-pub use runtimes::{NODE_VALUED, preloads};
+pub use managers::{PUBLISH, PackageRun, Selection, Work};
+pub use runtimes::{NODE_VALUED, found_files, preloads};
 use table::PROGRAMS;
 pub use task_runners::Tasks;
 
@@ -41,6 +42,7 @@ pub enum Action {
     Load(String),
     /// The first of these config files that exists, with any JavaScript extension.
     Config(&'static str),
+    CommandsInConfig(CommandsInConfig),
     Inline(String, Vec<String>),
     /// What nodemon runs: the `exec` of its config where there is one, else Node, with these arguments.
     Nodemon(Vec<String>),
@@ -61,6 +63,17 @@ pub enum Action {
     Tests(TestRunner, Vec<String>),
     /// `guardlint run` with these selectors.
     Gates(Vec<String>),
+}
+
+/// A config whose values are command lines.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CommandsInConfig {
+    /// The file that a flag names.
+    pub named: Option<String>,
+    pub files: &'static str,
+    pub manifest_key: &'static str,
+    /// The part of the config that holds them. Without one, they are keyed by glob, and are given files.
+    pub section: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +102,9 @@ pub enum Does {
         valued: &'static str,
         operands: usize,
     },
-    /// It runs nothing of the repo's with these subcommands. With any other it cannot be read.
+    /// It runs the command that follows these words, and otherwise nothing of the repo's.
+    WrapsAfter(&'static str),
+    /// It runs nothing of the repo's with these subcommands, or pairs such as `db/push`. With any other it cannot be read.
     ReadsWith(&'static str),
     RunsTests(TestRunner),
     /// A function reads its arguments. The text describes it for the docs.
@@ -137,6 +152,13 @@ pub fn bin_of_package(package: &str) -> String {
         "@storybook/test-runner" => "test-storybook",
         "typescript" => "tsc",
         "jest-cli" => "jest",
+        "@angular/cli" => "ng",
+        "@axe-core/cli" => "axe",
+        "@nestjs/cli" => "nest",
+        "@marp-team/marp-cli" => "marp",
+        "@puppeteer/browsers" => "puppeteer",
+        "@sentry/cli" => "sentry-cli",
+        _ if let Some(scope) = package.strip_prefix('@').and_then(|name| name.strip_suffix("/cli")) => scope,
         _ if package.starts_with('@') => path::file_name(package),
         _ => package,
     };
@@ -163,10 +185,23 @@ pub fn actions(name: &str, words: &[String]) -> Option<Vec<Action>> {
         Does::Wraps { valued, operands } => {
             wrapped(Args::leading(words, valued).rest.get(operands..).unwrap_or_default())
         }
+        Does::WrapsAfter(subcommand) => {
+            const VALUED: &str = "--only --project -P --import --export-on-exit -c --config -e --environment --context";
+            let rest = subcommand.split(' ').try_fold(words, |words, word| {
+                Args::leading(words, VALUED)
+                    .rest
+                    .split_first()
+                    .filter(|(first, _)| *first == word)
+                    .map(|(_, rest)| rest)
+            });
+            rest.map_or_else(Vec::new, |rest| wrapped(Args::leading(rest, VALUED).rest))
+        }
         Does::ReadsWith(subcommands) => {
             let args = Args::parse(words, "-f --file -p --project-name --env-file --profile -C --context");
-            let subcommand = args.operands.iter().find(|word| **word != "compose").copied().unwrap_or_default();
-            if is_among(subcommand, subcommands) {
+            let given: Vec<&str> = args.operands.iter().copied().filter(|word| *word != "compose").take(2).collect();
+            if given.first().is_some_and(|first| is_among(first, subcommands))
+                || is_among(&given.join("/"), subcommands)
+            {
                 Vec::new()
             } else {
                 vec![Action::Opaque("runs code that guardlint cannot read")]
@@ -234,7 +269,8 @@ mod tests {
                 Does::StartsBrowser { unless: "" } => "**starts a browser**".to_owned(),
                 Does::StartsBrowser { unless } => format!("**starts a browser**, except with {}", code(unless)),
                 Does::Wraps { .. } => "runs the command in its arguments".to_owned(),
-                Does::ReadsWith(subcommands) => format!("unknown, except with {}", code(subcommands)),
+                Does::WrapsAfter(subcommand) => format!("runs the command after `{subcommand}`"),
+                Does::ReadsWith(subcommands) => format!("unknown, except with {}", code(subcommands).replace('/', " ")),
                 Does::RunsTests(_) => "runs test files".to_owned(),
                 Does::Parses(summary, _) => (*summary).to_owned(),
             };

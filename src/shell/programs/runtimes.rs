@@ -119,15 +119,31 @@ pub fn nodemon(words: &[String]) -> Vec<Action> {
     actions
 }
 
+/// The pattern of the files that `find` comes to. What its arguments leave open is a wildcard.
+pub fn found_files(words: &[String]) -> String {
+    let names: Vec<&String> = words.windows(2).filter(|pair| pair[0] == "-name").map(|pair| &pair[1]).collect();
+    let is_plain = !words.iter().any(|word| is_among(word, "-o -or ! -not"));
+    let named = names.first().filter(|_| is_plain).map_or("", |name| name.trim_start_matches('*'));
+    let folder = match words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).collect::<Vec<_>>()[..] {
+        [] => ".",
+        [folder] => folder,
+        _ => "*",
+    };
+    format!("{folder}/*{named}").replace('*', ANY_TEXT)
+}
+
 pub fn find(words: &[String]) -> Vec<Action> {
-    let named = words.windows(2).find(|pair| pair[0] == "-name").map_or("*", |pair| &pair[1]);
-    let folder = words.first().filter(|first| !first.starts_with('-')).map_or(".", String::as_str);
-    let found = format!("{folder}/*{}", named.trim_start_matches('*')).replace('*', ANY_TEXT);
+    let found = found_files(words);
     let commands = words.split(|word| is_among(word, "-exec -execdir -ok")).skip(1).map(|command| {
         let command = command.iter().take_while(|word| !is_among(word, "; +"));
         Action::Command(command.map(|word| word.replace("{}", &found)).collect())
     });
     commands.collect()
+}
+
+pub fn glob(words: &[String]) -> Vec<Action> {
+    let args = Args::parse(words, "-c --cmd -i --ignore -C --cwd");
+    args.value("-c --cmd").map(|command| line_of(&with_args(command, &owned(&args.operands)))).into_iter().collect()
 }
 
 pub fn xargs(words: &[String]) -> Vec<Action> {

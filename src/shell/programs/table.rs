@@ -1,7 +1,7 @@
 //! The programs that guardlint knows. Any other makes a script unknown, until `[commands]` names it.
 
 use super::Does::{self, *};
-use super::{Program, TestRunner, launchers, managers, runtimes, task_runners};
+use super::{Program, TestRunner, launchers, managers, releases, runtimes, task_runners};
 
 const fn row(names: &'static str, does: Does) -> Program {
     Program { names, does }
@@ -27,6 +27,7 @@ pub static PROGRAMS: &[Program] = &[
     row("nodemon", Parses("runs a file, or the command in `--exec`", runtimes::nodemon)),
     row("find", Parses("runs the command in `-exec`", runtimes::find)),
     row("xargs", Parses("runs a command with unknown arguments", runtimes::xargs)),
+    row("glob", Parses("runs the command in `-c` on the files that fit", runtimes::glob)),
     row("command", Parses("runs a command, unless it only looks it up", runtimes::command)),
     row("tsc-watch", Parses("runs the commands in `--onSuccess` and its like", runtimes::on_success)),
     row("git", Parses("runs a command with `bisect run` and `rebase --exec`", runtimes::git)),
@@ -46,7 +47,16 @@ pub static PROGRAMS: &[Program] = &[
     row("turbo", Parses("runs tasks, and those that they depend on", task_runners::turbo)),
     row("nx", Parses("runs targets, and those that they depend on", task_runners::nx)),
     row("lerna", Parses("runs a script or a command in packages", task_runners::lerna)),
+    row("manypkg", Parses("runs a script or a command in packages", task_runners::manypkg)),
+    row("lint-staged", Parses("runs the commands in its config", task_runners::lint_staged)),
     row("guardlint", Parses("`layout` **starts a browser**; `run` runs the scripts that it selects", task_runners::guardlint)),
+
+    // Release tools
+    row("changeset", Parses("`publish` runs the publishing hooks", releases::changeset)),
+    row("bumpp", Parses("runs the version hooks, and the command in `--execute`", releases::bump)),
+    row("semantic-release", Parses("runs the version and publishing hooks", releases::release)),
+    row("np", Parses("as `semantic-release`, after the script `test`", releases::np)),
+    row("release-it", Parses("as `semantic-release`, with the `hooks` of its config", releases::release_it)),
 
     // Wrappers
     row("env", wraps("-u --unset")),
@@ -58,6 +68,11 @@ pub static PROGRAMS: &[Program] = &[
     row("dotenvx doppler infisical op", Parses("runs the command after `run`", runtimes::dotenv)),
     row("c8 nyc", Parses("runs the command in its arguments, unless it only reports", runtimes::coverage)),
     row("browser-slot", Parses("runs the command in its arguments", task_runners::browser_slot)),
+    row("firebase", WrapsAfter("emulators:exec")),
+    row("netlify", WrapsAfter("dev:exec")),
+    row("vercel", WrapsAfter("env run")),
+    row("nx-cloud", WrapsAfter("record")),
+    row("argos", WrapsAfter("exec")),
     row("percy", Parses("**starts a browser** with `snapshot`, `storybook` or `exec`", launchers::percy)),
 
     // Test runners
@@ -86,6 +101,8 @@ pub static PROGRAMS: &[Program] = &[
     row("web-ext wxt", StartsBrowser { unless: "build zip lint sign prepare clean submit" }),
     row("puppeteer", ReadsWith("browsers install")),
     row("ng", Parses("`test` and `e2e` **start a browser**", launchers::angular)),
+    row("ember", Parses("`test` and `exam` **start a browser**", launchers::ember)),
+    row("marp slidev", Parses("**starts a browser** to export a PDF or pictures; otherwise unknown", launchers::slides)),
     row("open open-cli opener xdg-open start", Parses("unknown: it may hand a page to the desktop's browser", launchers::desktop)),
 
     // Tools that execute a config file
@@ -119,13 +136,18 @@ pub static PROGRAMS: &[Program] = &[
     row("graphql-codegen", RunsConfig("codegen")),
     row("wds web-dev-server", RunsConfig("web-dev-server.config")),
     row("cem custom-elements-manifest", RunsConfig("custom-elements-manifest.config")),
+    row("lingui", RunsConfig("lingui.config")),
+    row("svgr", RunsConfig("svgr.config .svgrrc")),
     row("knip", RunsConfig("knip.config knip")),
 
     // Programs that are known only in part
     row("docker podman docker-compose",
         ReadsWith("build buildx pull push tag login logout stop kill rm rmi down ps images image logs inspect info version \
                    volume network cp save load config port")),
-    row("prisma", ReadsWith("generate format validate version")),
+    row("prisma", ReadsWith("generate format validate version migrate/deploy migrate/status migrate/diff db/push db/pull")),
+    row("nest stencil", ReadsWith("build generate")),
+    row("vue-cli-service", ReadsWith("build lint")),
+    row("supabase", ReadsWith("gen db migration link start stop status")),
     row("serverless sls", ReadsWith("deploy package remove info")),
     row("cargo", ReadsWith("build check clippy fmt doc clean metadata install")),
     row("go", ReadsWith("build fmt vet mod version install")),
@@ -149,10 +171,10 @@ pub static PROGRAMS: &[Program] = &[
          openapi-typescript typescript-json-schema pwa-assets-generator source-map-explorer bundlesize bundlewatch", Reads),
     row("biome rome oxlint oxfmt dprint standard ts-standard xo tslint jshint htmlhint html-validate markdownlint \
          markdownlint-cli2 remark textlint alex vale cspell typos secretlint ls-lint editorconfig-checker pretty-quick \
-         sort-package-json syncpack sherif manypkg depcheck madge depcruise dependency-cruiser jscpd license-checker \
+         sort-package-json syncpack sherif depcheck madge depcruise dependency-cruiser jscpd license-checker \
          lockfile-lint lit-analyzer ts-prune ignore-sync workspaces-to-typescript-project-references \
-         npm-check-updates ncu taze doctoc all-contributors ajv", Reads),
-    row("changeset semantic-release standard-version release-it bumpp changelogen changelogithub conventional-changelog \
-         auto-changelog np pkg-pr-new jsr clean-publish cz git-cz commitizen codecov coveralls gh-pages vsce ovsx sentry-cli \
-         serve http-server sirv live-server wrangler vercel netlify firebase surge", Reads),
+         npm-check-updates ncu taze doctoc all-contributors ajv redocly", Reads),
+    row("standard-version changelogen changelogithub conventional-changelog \
+         auto-changelog pkg-pr-new jsr clean-publish cz git-cz commitizen codecov coveralls gh-pages vsce ovsx sentry-cli \
+         serve http-server sirv live-server wrangler surge", Reads),
 ];

@@ -1,6 +1,6 @@
 //! Programs that run several scripts.
 
-use super::{Action, PackageRun, Selection, Work, line_of, owned};
+use super::{Action, CommandsInConfig, PackageRun, Selection, Work, line_of, owned};
 use crate::shell::{Args, is_among, quote};
 
 /// Tasks for a monorepo tool, which also runs the tasks that they depend on.
@@ -153,7 +153,7 @@ pub fn lerna(words: &[String]) -> Vec<Action> {
             })];
         }
         ("exec", _) => Work::Line(rest.join(" ")),
-        ("publish", _) => Work::Lifecycle("prepublishOnly prepack prepare"),
+        ("publish", _) => Work::Lifecycle(super::managers::PUBLISH),
         _ => return Vec::new(),
     };
     vec![Action::Package(PackageRun {
@@ -162,6 +162,27 @@ pub fn lerna(words: &[String]) -> Vec<Action> {
         args: Vec::new(),
         if_present: true,
         with_hooks: true,
+    })]
+}
+
+pub fn manypkg(words: &[String]) -> Vec<Action> {
+    let (filters, work, args) = match words {
+        [exec, program, args @ ..] if exec == "exec" => (Vec::new(), Work::Program(program.clone()), args),
+        // A package is named by any part of its name or folder.
+        [run, package, script, args @ ..] if run == "run" => {
+            (vec![format!("*{package}*"), format!("{{**/*{package}*}}")], Work::Script(script.clone()), args)
+        }
+        _ => return Vec::new(),
+    };
+    vec![Action::Package(PackageRun { selection: Selection::members(filters), work, ..PackageRun::script("", args) })]
+}
+
+pub fn lint_staged(words: &[String]) -> Vec<Action> {
+    vec![Action::CommandsInConfig(CommandsInConfig {
+        named: Args::parse(words, "-c --config").value("-c --config").map(str::to_owned),
+        files: ".lintstagedrc lint-staged.config",
+        manifest_key: "lint-staged",
+        section: None,
     })]
 }
 

@@ -42,7 +42,7 @@ pub fn share_changes(module: &mut Module) {
     let mut callers: FxHashMap<FunctionId, Vec<CallId>> = FxHashMap::default();
     for id in module.call_ids() {
         let call = &module[id];
-        if let Some(&ExprKind::Function(function)) = held(module, call.callee) {
+        if let Some(&ExprKind::Function(function)) = module.held(call.callee) {
             callers.entry(function).or_default().push(id);
         } else if let (Some((object, "assign")), [target, sources @ ..]) =
             (module.named_member(call.callee), &call.args[..])
@@ -53,12 +53,6 @@ pub fn share_changes(module: &mut Module) {
     }
     let mut sharing = Sharing { steps_left: module.exprs.len(), module, callers };
     changes.into_iter().for_each(|(expr, change)| sharing.apply(expr, change, MAX_ALIASES));
-}
-
-/// What a name was first given.
-fn held(module: &Module, name: ExprId) -> Option<&ExprKind> {
-    let ExprKind::Binding(binding) = *module.kind(name) else { return None };
-    module[binding].values.first().map(|&value| module.kind(value))
 }
 
 struct Sharing<'m> {
@@ -100,7 +94,7 @@ impl Sharing<'_> {
             }
             (&ExprKind::Or(left, right), change) => (vec![left, right], change),
             (&ExprKind::Call(call), Change::Member(property)) => {
-                if let Some(&ExprKind::Class(class)) = held(module, module[call].callee) {
+                if let Some(&ExprKind::Class(class)) = module.held(module[call].callee) {
                     add_field(module, class, property);
                 }
                 return;

@@ -35,6 +35,14 @@ impl Walker<'_, '_, '_> {
                 self.out.names.push((name, self.place.scope));
                 return name;
             }
+            // JavaScript's grammar reads `await (a)` as a call, and `await [a]` as a member.
+            "call_expression" if let Some(list) = self.after_await(node, "function", "arguments") => {
+                return self.last_child(list);
+            }
+            "subscript_expression" if let Some(index) = self.after_await(node, "object", "index") => {
+                let elements = if index.kind() == "sequence_expression" { children(index) } else { vec![index] };
+                ExprKind::Array(elements.into_iter().map(|element| self.expr(element)).collect())
+            }
             "member_expression" | "subscript_expression" => {
                 let object = self.field(node, "object");
                 self.errors_in(node);
@@ -87,6 +95,15 @@ impl Walker<'_, '_, '_> {
             "assignment_expression" | "augmented_assignment_expression" | "update_expression" => {
                 return self.assignment(node);
             }
+            // A generator gives the list of all that it yields.
+            "yield_expression" => {
+                let value = self.last_child(node);
+                self.mark_used(value);
+                let element = if has_keyword(node, "*") { self.add(ExprKind::Spread(value), node) } else { value };
+                let list = self.add(ExprKind::Array(vec![element]), node);
+                self.out.module[self.place.function].returns.push(list);
+                ExprKind::Opaque
+            }
             "type_annotation"
             | "type_arguments"
             | "type_parameters"
@@ -108,6 +125,12 @@ impl Walker<'_, '_, '_> {
             }
         };
         self.add(kind, node)
+    }
+
+    /// The field `operand` of a node whose field `head` is the word `await`.
+    fn after_await<'n>(&self, node: Node<'n>, head: &str, operand: &str) -> Option<Node<'n>> {
+        let is_awaited = self.text(node).starts_with("await") && self.text(node.child_by_field_name(head)?) == "await";
+        is_awaited.then(|| node.child_by_field_name(operand))?.filter(|operand| operand.kind() != "template_string")
     }
 
     /// The value of a node's last child. The others only run.
@@ -280,6 +303,12 @@ impl Walker<'_, '_, '_> {
     /// Ties the callback of `list.map(callback)` or `promise.then(callback)` to its argument. True where that took
     /// a call of its own, as for a function that is passed by name.
     fn callback(&mut self, receiver: ExprId, method: &str, callback: ExprId, node: Node<'_>) -> bool {
+        if method == "reduce" {
+            let args = vec![self.add(ExprKind::Opaque, node), self.add(ExprKind::Element(receiver), node)];
+            self.mark_used(receiver);
+            self.add_call(callback, args, CallStyle::Plain, node);
+            return true;
+        }
         let argument = match method {
             "then" => receiver,
             _ if ITERATORS.contains(&method) => self.add(ExprKind::Element(receiver), node),

@@ -70,19 +70,21 @@ impl Lowering<'_> {
         }
     }
 
-    /// Gives a binding to each name that is assigned to and not declared: a global, or one whose declaration was cut away.
+    /// Gives a binding to each name that is changed and not declared: a global, or one whose declaration was cut away.
     fn declare_assigned_globals(&mut self) {
         let mut declared: FxHashMap<Name, BindingId> = FxHashMap::default();
         let (module, known) = (&mut self.module, self.names.iter().map(|&(expr, _)| expr));
-        for write in &self.writes {
-            let (mut root, mut key) = (write.target, None);
+        let filled = self.additions.iter().filter_map(|&(call, _)| module.named_member(module[call].callee));
+        let filled: Vec<_> = filled.map(|(list, _)| (list, None)).collect();
+        for (target, write) in self.writes.iter().map(|write| (write.target, Some(write))).chain(filled) {
+            let (mut root, mut key) = (target, None);
             while let ExprKind::Member(object, member) = module.kind(root) {
-                (root, key) = (*object, member.name().filter(|_| root == write.target).map(Name::from));
+                (root, key) = (*object, member.name().filter(|_| root == target).map(Name::from));
             }
             let Expr { kind: ExprKind::Global(name), span } = &module[root] else { continue };
             let span = *span;
-            let (name, own_value) = match (&**name, key) {
-                ("globalThis" | "global", Some(key)) => (key, Some(write.value)),
+            let (name, own_value) = match (&**name, key.zip(write)) {
+                ("globalThis" | "global", Some((key, write))) => (key, Some(write.value)),
                 ("globalThis" | "global" | "module" | "process" | "this" | "import.meta", _) => continue,
                 _ => (name.clone(), None),
             };
@@ -93,7 +95,7 @@ impl Lowering<'_> {
             });
             module[binding].values.extend(own_value);
             // Any other file may call it.
-            module[write.function].uses.push(write.value);
+            write.into_iter().for_each(|write| module[write.function].uses.push(write.value));
         }
         for expr in known.filter(|_| !declared.is_empty()) {
             if let ExprKind::Global(name) = module.kind(expr)

@@ -22,6 +22,12 @@ fn regex(source: &str) -> Option<Regex> {
     RegexBuilder::new(&source.replace(pattern::ANY, ".*")).case_insensitive(true).build().ok()
 }
 
+/// The module that a test file's first comment names as its environment.
+fn own_environment(start: &str) -> Option<String> {
+    let name = start.split_once("@jest-environment ")?.1.split_whitespace().next()?;
+    Some(if name == "puppeteer" { "jest-environment-puppeteer" } else { name }.to_owned())
+}
+
 impl Edges<'_> {
     pub(super) fn jest(&mut self, words: &[String], process: &Process) {
         let args = Args::parse(words, VALUED);
@@ -45,7 +51,11 @@ impl Edges<'_> {
             .value("--rootDir")
             .map_or_else(|| self.jest_root(&mut eval, &config, &dir), |root| self.located(process, root));
         let named = args.values("--projects").into_iter().map(|place| Item::text(process.locate(place)));
-        let listed = eval.member(&config, "projects").listed().or(named.collect());
+        let listed = eval
+            .member(&config, "projects")
+            .listed()
+            .keep(|item| !matches!(item, Item::External(_)))
+            .or(named.collect());
         if listed.is_empty() {
             return self.jest_project(&mut eval, &config, &root, &args, process);
         }
@@ -165,7 +175,6 @@ impl Edges<'_> {
         args: &Args<'_>,
         process: &Process,
     ) {
-        let config = &self.with_preset(eval, config, root, process);
         let name = eval.member(config, "displayName").defined();
         let chosen = args.values("--selectProjects");
         // Further names after the flag read as operands.
@@ -173,11 +182,12 @@ impl Edges<'_> {
         if name.exact_text().is_some_and(|name| !is_chosen(name) || args.values("--ignoreProjects").contains(&name)) {
             return;
         }
+        let config = &self.with_preset(eval, config, root, process);
         let mut setting = |key: &str| -> Vec<String> {
             let flagged: Vec<String> = args.values(&format!("--{key}")).into_iter().map(str::to_owned).collect();
             let value = eval.member(config, key);
             let configured = match key {
-                "testPathIgnorePatterns" => certain_strings(&value),
+                "testPathIgnorePatterns" | "modulePathIgnorePatterns" => certain_strings(&value),
                 "testMatch" | "roots" => strings_or_default(value),
                 _ => strings(value),
             };
@@ -195,7 +205,11 @@ impl Edges<'_> {
             .filter(|name| !is_builtin(name))
             .collect();
         let (globs, regexes) = (setting("testMatch"), setting("testRegex"));
-        let ignored: Vec<Regex> = setting("testPathIgnorePatterns").iter().filter_map(|source| regex(source)).collect();
+        let ignored: Vec<Regex> = ["testPathIgnorePatterns", "modulePathIgnorePatterns"]
+            .into_iter()
+            .flat_map(&mut setting)
+            .filter_map(|source| regex(&source))
+            .collect();
         let roots = or_defaults(setting("roots"), &["."]);
         let index = &self.graph.project.index;
         let everything = roots.iter().map(|dir| format!("{}/**", dir.trim_end_matches('/'))).collect::<Vec<_>>();
@@ -224,6 +238,8 @@ impl Edges<'_> {
         if !files.is_empty() || filters.is_empty() {
             self.set_up_files(&modules, root, process);
         }
+        let environments = files.iter().filter_map(|file| own_environment(&index.read_first_line(file).ok()?));
+        self.set_up_files(&environments.filter(|name| !is_builtin(name)).collect::<Vec<_>>(), root, process);
         self.test_files(&files, process);
     }
 }

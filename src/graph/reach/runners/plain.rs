@@ -6,7 +6,7 @@ use crate::graph::reach::Edges;
 use crate::model::{path, pattern};
 use crate::project::{Kind, glob};
 use crate::shell::programs::NODE_VALUED;
-use crate::shell::{Args, Process};
+use crate::shell::{Args, Process, is_among};
 
 const NODE_TESTS: [&str; 2] = ["**/{*.test,*-test,*_test,test-*,test}.?(c|m)[jt]s", "**/test/**/*.?(c|m)[jt]s"];
 const BUN_TESTS: [&str; 1] = ["**/*[._]{test,spec}.?(c|m)[jt]s?(x)"];
@@ -47,7 +47,7 @@ impl Edges<'_> {
     }
 
     /// The first config of these names in the folder or above it, else the key of package.json.
-    fn runner_config<'a>(
+    pub(in crate::graph::reach) fn runner_config<'a>(
         &mut self,
         eval: &mut Evaluator<'a>,
         named: Option<&str>,
@@ -78,7 +78,13 @@ impl Edges<'_> {
             process,
         );
         let mut setting = |key, flags| [strings(eval.member(&config, key)), owned(args.values(flags))].concat();
-        let modules = [setting("require", "-r --require --import --loader"), setting("file", "--file")].concat();
+        let mut modules = [setting("require", "-r --require --import --loader"), setting("file", "--file")].concat();
+        modules.extend(setting("reporter", "-R --reporter").into_iter().filter(|name| name.starts_with(['.', '/'])));
+        let options = setting("node-option", "-n --node-option");
+        let preloads = options.iter().filter_map(|option| option.split_once('='));
+        modules.extend(
+            preloads.filter(|(flag, _)| is_among(flag, "import require loader")).map(|(_, name)| name.to_owned()),
+        );
         let specs = [setting("spec", "--spec"), owned(args.operands.clone()), args.rest.to_vec()].concat();
         let excluded =
             [certain_strings(&eval.member(&config, "ignore")), owned(args.values("--ignore --exclude"))].concat();
