@@ -29,7 +29,10 @@ JS
 for scripts in 200 2000; do
   generate "$work/$scripts" "$scripts"
   for command in check list; do
-    env time --quiet -o "$work/time" -f '%e s, %M KB' "$guardlint" "$command" --root "$work/$scripts" >/dev/null 2>&1 || (($? == 1))
-    echo "$((scripts * 50)) files, $scripts scripts: $command $(<"$work/time")"
+    : >"$work/times"
+    for _ in 1 2 3 4 5; do
+      env time --quiet --append -o "$work/times" -f '%e s, %M KB' "$guardlint" "$command" --root "$work/$scripts" >/dev/null 2>&1 || (($? == 1))
+    done
+    echo "$((scripts * 50)) files, $scripts scripts: $command $(sort -n "$work/times" | sed -n 3p) (median of 5)"
   done
 done

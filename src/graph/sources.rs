@@ -1,5 +1,6 @@
 //! The files that the graph has looked at. Each is parsed whole at most once.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -18,6 +19,7 @@ pub struct FileId(u32);
 pub struct Sources {
     files: boxcar::Vec<SourceFile>,
     ids: Mutex<FxHashMap<FileKey, FileId>>,
+    held_bytes: AtomicUsize,
 }
 
 /// A path, and the code where it is inline.
@@ -33,6 +35,10 @@ struct SourceFile {
     names_package: OnceLock<bool>,
     parsed: OnceLock<Result<Parsed, String>>,
 }
+
+/// About what a parsed file takes in memory, together with its nodes and edges.
+const BYTES_PER_FILE: usize = 3000;
+const BYTES_PER_EXPR: usize = 100;
 
 /// A file this small is parsed for any constant in it.
 const SMALL_FILE_BYTES: usize = 6 << 10;
@@ -152,11 +158,18 @@ impl Graph {
     pub(super) fn parsed(&self, id: FileId) -> Result<&Parsed, &String> {
         let parse = || {
             let (text, dialect) = self.text(id)?;
-            let module =
+            let mut module =
                 Source::new(text, *dialect, self.forms).parse(self.is_exhaustive).map_err(|error| error.to_string())?;
+            module.shrink();
+            self.sources.held_bytes.fetch_add(BYTES_PER_FILE + BYTES_PER_EXPR * module.exprs.len(), Ordering::Relaxed);
             Ok(Parsed::new(id, self.path(id), text.clone(), module, None))
         };
         self.source(id).parsed.get_or_init(parse).as_ref()
+    }
+
+    /// An estimate of the memory that the parsed files take.
+    pub(super) fn held_bytes(&self) -> usize {
+        self.sources.held_bytes.load(Ordering::Relaxed)
     }
 
     /// Drops what is known of wrappers, since a wider focus can find more.

@@ -271,6 +271,25 @@ impl Module {
         }
     }
 
+    /// Gives back the room that its lists reserved for growth. A repo of many small files is mostly such room.
+    pub fn shrink(&mut self) {
+        for binding in &mut self.bindings {
+            binding.values.shrink_to_fit();
+            binding.members.shrink_to_fit();
+        }
+        for function in &mut self.functions {
+            function.returns.shrink_to_fit();
+            function.uses.shrink_to_fit();
+            function.calls.shrink_to_fit();
+        }
+        self.imports.iter_mut().for_each(|import| import.names.shrink_to_fit());
+        self.exprs.shrink_to_fit();
+        self.bindings.shrink_to_fit();
+        self.functions.shrink_to_fit();
+        self.calls.shrink_to_fit();
+        self.imports.shrink_to_fit();
+    }
+
     /// What a name was first given.
     pub fn held(&self, name: ExprId) -> Option<&ExprKind> {
         let ExprKind::Binding(binding) = *self.kind(name) else { return None };

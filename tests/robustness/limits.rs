@@ -131,3 +131,19 @@ fn a_load_behind_a_comment_of_any_length_is_found() {
     assert_found(&format!("import {} 'playwright'", "/* import */".repeat(2000)));
     assert_found(&format!("require( // {}\n 'playwright')", "y".repeat(20_000)));
 }
+
+#[test]
+fn every_script_is_classified_when_one_graph_cannot_hold_them_all() {
+    let repo = Repo::new();
+    let ids: Vec<String> = (10..26).map(|gate| format!("gate{gate}")).collect();
+    let commands: serde_json::Map<_, _> = ids.iter().map(|id| (id.clone(), format!("node {id}.mjs").into())).collect();
+    repo.write("package.json", serde_json::json!({ "scripts": commands }).to_string());
+    let table = format!("const rows = [{}]\n", "0,".repeat(80_000));
+    let ends = [(LOAD, "browser"), ("import 'node:child_process'", "headless")];
+    let expected = ids.iter().zip(ends.iter().cycle()).map(|(id, (end, class))| {
+        repo.write(&format!("{id}.mjs"), format!("{table}{end}"));
+        format!("{id} {class}")
+    });
+    let expected: Vec<String> = expected.collect();
+    assert_eq!(classes(&repo), expected);
+}

@@ -187,6 +187,7 @@ impl Graph {
                 Node::Spawn(file, call, ref spawn) => edges.spawn_at(file, call, spawn, process),
                 Node::Call(ref route, wrapper) => edges.call_in_process(route, wrapper, process),
             }
+            edges.list.shrink_to_fit();
             edges.list
         })
     }

@@ -1,10 +1,13 @@
 //! Finds the shortest chain from a start to a browser, else to a place that cannot be read.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{Edge, Edges, Node, NodeId, ProcessId};
-use crate::graph::Graph;
+use crate::graph::{Graph, Purpose};
 use crate::model::{Classification, Needs, ScriptVerdict, Step};
 use crate::shell::Process;
 
@@ -12,6 +15,11 @@ use crate::shell::Process;
 const MAX_VISITS: usize = 2_000_000;
 /// The most different processes that one search follows.
 const MAX_PROCESSES: usize = 20_000;
+
+/// A graph forgets nothing. Once it holds this much, the remaining scripts get a new one.
+const FULL_BYTES: usize = 80 << 20;
+/// Bounds how often the files that all scripts share are parsed.
+const MAX_GRAPHS: usize = 8;
 
 /// How many nodes are worked out ahead of their turn. That work is lost when a browser is found.
 const LOOKAHEAD_PER_THREAD: usize = 32;
@@ -27,10 +35,26 @@ struct Visit<'g> {
 impl Graph {
     /// Every script of every package, sorted by id.
     pub fn scripts(&self) -> Vec<ScriptVerdict> {
-        let mut scripts: Vec<ScriptVerdict> =
-            self.script_places().par_iter().with_max_len(1).map(|&place| self.verdict(place, true)).collect();
+        let mut left = self.script_places();
+        let least = left.len().div_ceil(MAX_GRAPHS);
+        let mut scripts = self.verdicts_until_full(&mut left, least);
+        while !left.is_empty() {
+            let fresh = Self::new(self.project.clone(), Purpose::Classify, self.is_exhaustive);
+            scripts.extend(fresh.verdicts_until_full(&mut left, least));
+        }
         scripts.sort_by(|a, b| a.id.cmp(&b.id));
         scripts
+    }
+
+    /// Takes at `least` so many scripts out of `places`, and more while this graph has room.
+    fn verdicts_until_full(&self, places: &mut Vec<(usize, usize)>, least: usize) -> Vec<ScriptVerdict> {
+        let started = AtomicUsize::new(0);
+        let (verdicts, left) = places.par_iter().with_max_len(1).partition_map(|&place| {
+            let has_room = started.fetch_add(1, Ordering::Relaxed) < least || self.held_bytes() < FULL_BYTES;
+            if has_room { Either::Left(self.verdict(place, true)) } else { Either::Right(place) }
+        });
+        *places = left;
+        verdicts
     }
 
     /// One script by its id. Without `overrides`, its own `[gates.ID] needs` is set aside.
