@@ -147,3 +147,15 @@ fn every_script_is_classified_when_one_graph_cannot_hold_them_all() {
     let expected: Vec<String> = expected.collect();
     assert_eq!(classes(&repo), expected);
 }
+
+#[test]
+fn a_list_that_thousands_of_calls_add_to_is_unknown() {
+    let (additions, calls) = ("list.push('tsc');".repeat(3000), "fill(steps);".repeat(3000));
+    let repo = repo_with(&format!(
+        "import {{ exec }} from 'node:child_process'
+         const steps = ['tsc']
+         function fill(list) {{ {additions} }}
+         {calls} steps.forEach((step) => exec(step))"
+    ));
+    assert_eq!(classes(&repo), ["go unknown"]);
+}

@@ -80,6 +80,10 @@ impl<'a> Evaluator<'a> {
         }
         let mut parts = value.parts();
         for &(call, always) in &binding.additions {
+            self.spend(1 + parts.len() / 16);
+            if self.is_out_of_steps() {
+                return Value::unknown();
+            }
             let call = &file.0.module[call];
             let method = file.0.module.named_member(call.callee).map_or("", |(_, name)| name);
             let added = self.added(file, call, binding, env);
@@ -106,6 +110,7 @@ impl<'a> Evaluator<'a> {
             return self.parts(file, &call.args, env);
         }
         file.want_uses(&helper.name, file.module[TOP_LEVEL].span);
+        self.spend(module.calls.len() / 16);
         let added = module.callers(call.function).map(|caller| {
             let env = self.enter(file, call.function, env, Args::Written(file, &caller.args, env.clone()));
             elements_of(&self.parts(file, &call.args, &env))

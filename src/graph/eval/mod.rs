@@ -157,11 +157,17 @@ impl<'a> Evaluator<'a> {
         Some(truth)
     }
 
+    /// Whether evaluation has to stop here. The trace is told.
+    fn is_out_of_steps(&mut self) -> bool {
+        let is_out = self.steps_left <= self.gives_up_at || self.depth >= MAX_DEPTH;
+        self.trace.is_exhausted |= is_out && self.gives_up_at == 0;
+        self.trace.has_given_up |= is_out;
+        is_out
+    }
+
     /// Takes one step and goes one level down, unless that is past a limit.
     fn step(&mut self, work: impl FnOnce(&mut Self) -> Value<'a>) -> Value<'a> {
-        if self.steps_left <= self.gives_up_at || self.depth >= MAX_DEPTH {
-            self.trace.is_exhausted |= self.gives_up_at == 0;
-            self.trace.has_given_up = true;
+        if self.is_out_of_steps() {
             return Value::unknown();
         }
         self.steps_left -= 1;
