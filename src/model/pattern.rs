@@ -16,6 +16,11 @@ pub fn show(pattern: &str) -> String {
     pattern.replace(ANY, "*")
 }
 
+/// The pattern for each file that a glob such as `gates/*.mjs` fits.
+pub fn of_glob(glob: &str) -> String {
+    glob.replace("**/", "*").replace('*', ANY_TEXT)
+}
+
 pub fn concat(left: &str, right: &str) -> String {
     let right = if left.ends_with(ANY) { right.trim_start_matches(ANY) } else { right };
     [left, right].concat()

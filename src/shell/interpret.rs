@@ -232,9 +232,7 @@ impl Shell<'_> {
             "for_statement" => {
                 let listed: Vec<Node<'_>> = node.children_by_field_name("value", &mut node.walk()).collect();
                 let mut values = if listed.is_empty() { self.state.process.args.clone() } else { Vec::new() };
-                values.extend(
-                    self.word_lists(script, &listed).concat().iter().map(|word| super::words::glob_as_wildcard(word)),
-                );
+                values.extend(self.word_lists(script, &listed).concat().iter().map(|word| pattern::of_glob(word)));
                 if let Some(name) = field("variable") {
                     self.state
                         .variables

@@ -15,11 +15,6 @@ fn any() -> Vec<String> {
     vec![ANY_TEXT.to_owned()]
 }
 
-/// A loop over `gates/*.mjs` gives each file that fits.
-pub(super) fn glob_as_wildcard(word: &str) -> String {
-    word.replace("**/", "*").replace('*', ANY_TEXT)
-}
-
 /// Drops each backslash that escapes one of `special`, or any character where that is None.
 fn unescape(text: &str, special: Option<&str>) -> String {
     let mut plain = String::with_capacity(text.len());
@@ -187,7 +182,7 @@ impl Shell<'_> {
             ("find", _) if !last.words.iter().any(|word| word.starts_with("-exec") || word == "-printf") => {
                 super::programs::found_files(&last.words[1..])
             }
-            ("ls", [files]) if files.contains('*') => glob_as_wildcard(files),
+            ("ls", [files]) if files.contains('*') => pattern::of_glob(files),
             _ => ANY_TEXT.to_owned(),
         }]
     }

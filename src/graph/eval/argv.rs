@@ -31,8 +31,8 @@ impl<'a> Evaluator<'a> {
                 );
             }
         }
-        let parsed = parsed_args("positionals", &words, &|flag| Some(valued.iter().any(|name| name == flag)));
-        let positionals = self.member(&parsed, "positionals");
+        let positionals =
+            operands(&words, |flag| valued.iter().any(|name| name == flag)).unwrap_or_else(Value::unknown);
         let members = [
             ("positionals", positionals),
             ("values", Item::Record(values.into()).into()),
@@ -42,14 +42,19 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// What an argument parser gives: the operands under `key`, and anything under any other.
-pub(super) fn parsed_args<'a>(key: &str, words: &Value<'a>, takes_value: &dyn Fn(&str) -> Option<bool>) -> Value<'a> {
-    let [words] = &spawners::word_lists(&words.parts())[..] else { return Value::unknown() };
+/// What minimist and mri give: the operands under `_`, and anything under any other key.
+pub(super) fn minimist<'a>(words: &Value<'a>) -> Value<'a> {
+    let Some(operands) = operands(words, |_| false) else { return Value::unknown() };
+    Item::Record([("_".into(), operands), (ANY_TEXT.into(), Value::unknown())].into()).into()
+}
+
+/// The list of the words that are neither a flag nor its value. None where the words may be several lists.
+fn operands<'a>(words: &Value<'a>, takes_value: impl Fn(&str) -> bool) -> Option<Value<'a>> {
+    let [words] = &spawners::word_lists(&words.parts())[..] else { return None };
     let flag = |word: &str| Some(word.strip_prefix('-')?.trim_start_matches('-').to_owned());
-    let is_value = |at: usize| at > 0 && flag(&words[at - 1]).is_some_and(|name| takes_value(&name) == Some(true));
+    let is_value = |at: usize| at > 0 && flag(&words[at - 1]).is_some_and(|name| takes_value(&name));
     let operands = words.iter().enumerate().filter(|&(at, word)| flag(word).is_none() && !is_value(at));
     let operands =
         operands.map(|(_, word)| if word == ANY_TEXT { Part::Many } else { Part::One }(Item::text(&**word).into()));
-    Item::Record([(key.into(), Item::List(operands.collect()).into()), (ANY_TEXT.into(), Value::unknown())].into())
-        .into()
+    Some(Item::List(operands.collect()).into())
 }

@@ -1,8 +1,7 @@
 //! What code reads from the repo: folders, globs and JSON files.
 
 use super::{Args, Evaluator, Item, Value};
-use crate::model::path;
-use crate::model::pattern::{self};
+use crate::model::{path, pattern};
 use crate::project::{glob, parse_json};
 
 /// The largest JSON file that is read as a value.
@@ -56,10 +55,7 @@ impl<'a> Evaluator<'a> {
         let globs = if matches!(given.items(), [Item::List(_), ..]) { given.elements() } else { given }.texts();
         // No file under node_modules is known, but the glob says which package is meant.
         if globs.iter().all(|glob| glob.contains("node_modules/")) {
-            return Item::many(Value::of_texts(
-                globs.iter().map(|glob| glob.replace("**/", "*").replace('*', pattern::ANY_TEXT)),
-            ))
-            .into();
+            return Item::many(Value::of_texts(globs.iter().map(|glob| pattern::of_glob(glob)))).into();
         }
         let cwd = self.member(&options, "cwd").defined();
         let cwd = if cwd.is_empty() { self.cwd() } else { self.absolute_paths(&cwd) };

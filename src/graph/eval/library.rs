@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::argv::parsed_args;
+use super::argv::minimist;
 use super::paths::{basename, dirname, join_url, relative};
 use super::{Args, Evaluator, File, Item, Loader, LoaderKind, Value, spawners};
 use crate::graph::guarded::is_runner_api;
@@ -209,10 +209,7 @@ impl<'a> Evaluator<'a> {
             | ("util", "promisify")
             | ("fs", "realpathSync" | "realpath") => self.arg(args, 0),
             ("util", "parseArgs") => self.parse_args(args),
-            ("minimist" | "mri", "") => {
-                let words = self.arg(args, 0);
-                parsed_args("_", &words, &|_| None)
-            }
+            ("minimist" | "mri", "") => minimist(&self.arg(args, 0)),
             // It gives a function that hands a config back with Next's own settings added.
             ("next/jest" | "next/jest.js", "") => Item::External("next/jest:createConfig".into()).into(),
             ("ts-jest", _) => external("ts-jest/presets"),

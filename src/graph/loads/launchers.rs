@@ -4,7 +4,7 @@ use super::{Bypass, FileLoads, Focus};
 use crate::graph::Graph;
 use crate::graph::eval::{Env, Evaluator, File, Item, Value};
 use crate::graph::guarded::LAUNCHERS;
-use crate::model::pattern::{self};
+use crate::model::pattern;
 use crate::syntax::{EXPORTS, ExprId, ExprKind, Key};
 
 impl Graph {

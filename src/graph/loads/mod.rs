@@ -236,7 +236,9 @@ impl Graph {
                 _ => None,
             };
             let offer = if offers.is_empty() { None } else { target.or_else(resolve).and_then(|id| offers.get(&id)) };
-            offer.filter(|offer| offer.may_serve(source)).map(|offer| offer.add_to(&mut offered, specifier)).is_some()
+            let Some(offer) = offer.filter(|offer| offer.may_serve(source)) else { return false };
+            offer.add_to(&mut offered, specifier);
+            true
         });
         focus.absorb(&offered);
         let is_new = before.is_none_or(|before| !before.focus.covers(&focus));
