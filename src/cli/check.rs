@@ -154,6 +154,7 @@ fn check_files(detector: &Detector, args: &Args) -> Result<(CheckReport, Vec<Rew
     let paths = args.paths.iter().map(|given| named_path(project, given)).collect::<Result<_, _>>()?;
     let mut options = args.options(project, paths)?;
     project.expected_headless()?;
+    project.check_order_of_gates()?;
     let mut findings = lint::findings(detector, &options);
     let mut rewrites = if args.fix || args.diff { fix::rewrites(index, &findings.diagnostics) } else { Vec::new() };
     let mut fixed = 0;

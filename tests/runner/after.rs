@@ -44,6 +44,7 @@ fn a_cycle_is_a_config_error() {
     let repo = graded("gates.make.after = ['a']");
     repo.guardlint(&["list"]).exits(2).stderr_has("`make` after `a` after `make`");
     graded("gates.make.after = ['br*']").runner("a").ran().exits(2).stderr_has("makes a cycle");
+    graded("gates.make.after = ['br*']").guardlint(&["check"]).exits(2).stderr_has("makes a cycle");
     assert!(repo.log().is_empty());
 }
 

@@ -16,8 +16,8 @@ mod workspace;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::config::Config;
 pub use crate::config::parse_json;
+use crate::config::{Config, Prerequisites};
 use crate::model::{UsageError, path};
 pub use changes::Changes;
 pub use index::{Index, slashed};
@@ -79,6 +79,14 @@ impl Project {
         let ids = if self.config.expect.headless.is_empty() { Vec::new() } else { self.script_ids() };
         let expected = self.config.expected_headless(&ids.iter().map(String::as_str).collect::<Vec<_>>())?;
         Ok(expected.into_iter().map(str::to_owned).collect())
+    }
+
+    /// Fails where a gate's `after` names no script, or makes a cycle. Only the list of scripts shows that for a glob.
+    pub fn check_order_of_gates(&self) -> Result<(), UsageError> {
+        let ids = self.script_ids();
+        let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
+        let waiting: Vec<&str> = ids.iter().copied().filter(|id| !self.config.gate(id).after.is_empty()).collect();
+        Prerequisites::of(&self.config, &waiting, &ids, &[]).map(drop)
     }
 
     /// An existing path that the user gave, from the current folder or else from the root.
