@@ -13,7 +13,12 @@ pub fn is_relative(specifier: &str) -> bool {
 
 /// Folds `.`, `..` and repeated slashes. The parent of a wildcard is a wildcard. The empty path stays empty.
 pub fn normalize(path: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
+    let starts_name = |at: usize| !matches!(path.as_bytes()[at..], [] | [b'.'] | [b'/', ..] | [b'.', b'.' | b'/', ..]);
+    let after_slashes = path.bytes().zip(1..).filter(|&(byte, _)| byte == b'/').map(|(_, next)| next);
+    if after_slashes.chain((!path.starts_with('/')).then_some(0)).all(starts_name) {
+        return path.to_owned();
+    }
+    let mut parts: Vec<&str> = Vec::with_capacity(16);
     for part in path.split('/') {
         match (part, parts.last()) {
             ("" | ".", _) => {}

@@ -35,9 +35,10 @@ fn is_flag(flag: &str, names: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
         name.bytes().filter(|byte| !matches!(byte, b'-' | b'_')).map(|byte| byte.to_ascii_lowercase())
     }
+    let is_long = flag.starts_with("--");
     names.split_ascii_whitespace().any(|name| match name.strip_suffix('*') {
         Some(family) => flag.starts_with(family),
-        None => name == flag || name.starts_with("--") && flag.starts_with("--") && letters(name).eq(letters(flag)),
+        None => name == flag || is_long && name.starts_with("--") && letters(&name[2..]).eq(letters(&flag[2..])),
     })
 }
 
@@ -117,5 +118,10 @@ impl<'a> Args<'a> {
 
 /// Whether `word` is one of the space-separated `names`.
 pub fn is_among(word: &str, names: &str) -> bool {
-    names.split_ascii_whitespace().any(|name| name == word)
+    let (names, Some(&first)) = (names.as_bytes(), word.as_bytes().first()) else { return false };
+    let is_gap = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_whitespace);
+    let is_at = |at: usize| {
+        is_gap(names[..at].last()) && is_gap(names.get(at + word.len())) && names[at..].starts_with(word.as_bytes())
+    };
+    memchr::memchr_iter(first, names).any(is_at) && !word.contains(char::is_whitespace)
 }

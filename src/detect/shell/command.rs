@@ -1,6 +1,7 @@
 //! One simple command: its assignments, its words, its standard input, and the builtins that change the shell.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use tree_sitter::Node;
 
@@ -12,7 +13,7 @@ use crate::model::{limits, path};
 
 /// What a redirect gives a command as its standard input.
 enum Input {
-    Text(Rc<str>),
+    Text(Arc<str>),
     File(String),
     Unknown,
 }
@@ -49,7 +50,7 @@ pub fn run_command(shell: &mut Shell<'_>, script: &Rc<Script>, node: Node<'_>, r
                 let process = process.in_dir(&cwd);
                 let input = match &input {
                     Some(Input::Text(text)) => Some(text.clone()),
-                    Some(Input::File(file)) => (shell.around.sourced)(&process.locate(file)).map(Rc::from),
+                    Some(Input::File(file)) => (shell.around.sourced)(&process.locate(file)).map(Arc::from),
                     Some(Input::Unknown) | None => None,
                 };
                 shell.add(script, node, Some(Invocation { words: words.clone(), process, input }));

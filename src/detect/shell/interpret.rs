@@ -1,5 +1,6 @@
 //! Walks a shell script, and lists every command that it may run with the folder and variables it would have.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -12,18 +13,45 @@ use super::state::{Invocation, Shell, Statement, Surroundings};
 use super::words::word_lists;
 use crate::detect::pattern::{self, ANY_TEXT};
 
+/// The commands of a script. It holds for each process that has the same folder and arguments, and that it `fits`.
+pub struct Reading {
+    /// Their processes have only the variables that the script sets.
+    statements: Vec<Statement>,
+    /// The variables from outside that it reads.
+    asked: BTreeMap<String, Option<String>>,
+}
+
+impl Reading {
+    pub fn new(text: &str, process: &Process, around: Surroundings<'_>) -> Self {
+        if let Some(words) = plain_words(text) {
+            let invocation = Some(Invocation { words, process: Process::new(process.cwd.clone()), input: None });
+            return Self { statements: vec![Statement { invocation, file: None, line: 1 }], asked: BTreeMap::new() };
+        }
+        let mut shell = Shell::new(process, around, visit_node);
+        shell.run_text(text, None, 0);
+        // A function that is called again and again mostly runs the same.
+        let mut seen = FxHashSet::default();
+        let is_new: Vec<bool> = shell.statements.iter().map(|statement| seen.insert(statement)).collect();
+        let new =
+            shell.statements.into_iter().zip(is_new).filter_map(|(statement, is_new)| is_new.then_some(statement));
+        Self { statements: new.collect(), asked: shell.asked }
+    }
+
+    pub fn fits(&self, process: &Process) -> bool {
+        self.asked.iter().all(|(name, value)| process.variable(name) == value.as_deref())
+    }
+
+    pub fn statements(&self, process: &Process) -> impl Iterator<Item = Statement> {
+        self.statements.iter().cloned().map(|mut statement| {
+            statement.invocation.iter_mut().for_each(|invocation| invocation.process.inherit(process));
+            statement
+        })
+    }
+}
+
 /// Reads `text` as run by `process`.
 pub fn read(text: &str, process: &Process, around: Surroundings<'_>) -> Vec<Statement> {
-    if let Some(words) = plain_words(text) {
-        let invocation = Invocation { words, process: process.with_args(&[]), input: None };
-        return vec![Statement { invocation: Some(invocation), file: None, line: 1 }];
-    }
-    let mut shell = Shell::new(process, around, visit_node);
-    shell.run_text(text, None, 0);
-    // A function that is called again and again mostly runs the same.
-    let mut seen = FxHashSet::default();
-    let is_new: Vec<bool> = shell.statements.iter().map(|statement| seen.insert(statement)).collect();
-    shell.statements.into_iter().zip(is_new).filter_map(|(statement, is_new)| is_new.then_some(statement)).collect()
+    Reading::new(text, process, around).statements(process).collect()
 }
 
 /// The words of a command that holds no shell syntax at all, as most package scripts do.

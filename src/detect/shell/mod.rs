@@ -9,7 +9,7 @@ mod state;
 mod words;
 
 pub use args::{Args, Grammar, is_among};
-pub use interpret::read;
+pub use interpret::{Reading, read};
 pub use process::Process;
 pub use state::{Invocation, Surroundings};
 pub use words::found_files;

@@ -44,6 +44,16 @@ impl Process {
         }
     }
 
+    pub fn without_variables(&self) -> Self {
+        Self { args: self.args.clone(), ..Self::new(self.cwd.clone()) }
+    }
+
+    /// Takes over those of a parent's variables that it has not set itself.
+    pub fn inherit(&mut self, parent: &Self) {
+        let own = std::mem::replace(&mut self.variables, parent.variables.clone());
+        own.iter().for_each(|(name, value)| self.set_variable(name, value));
+    }
+
     pub fn remove_variable(&mut self, name: &str) {
         self.variables.retain(|(known, _)| known != name);
     }
@@ -54,12 +64,12 @@ impl Process {
         } else {
             args.iter().map(|arg| bounded(arg)).collect()
         };
-        Self { args, ..self.clone() }
+        Self { cwd: self.cwd.clone(), args, variables: self.variables.clone() }
     }
 
     /// The same process after `cd dir`.
     pub fn in_dir(&self, dir: &str) -> Self {
-        Self { cwd: bounded(&self.locate(dir)), ..self.clone() }
+        Self { cwd: bounded(&self.locate(dir)), args: self.args.clone(), variables: self.variables.clone() }
     }
 
     /// The absolute form of a path that the process is given.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::ops::{ControlFlow, Range};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
@@ -12,7 +12,7 @@ use crate::model::limits;
 pub struct Script {
     pub text: String,
     pub tree: Tree,
-    pub file: Option<Rc<str>>,
+    pub file: Option<Arc<str>>,
     /// Added to each line, for text that `eval` runs.
     pub first_line: u32,
 }

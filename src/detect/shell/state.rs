@@ -1,6 +1,8 @@
 //! A shell in the middle of a script: its folder, variables and functions, and the commands that it has come to.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tree_sitter::Node;
@@ -14,15 +16,15 @@ pub struct Invocation {
     pub words: Vec<String>,
     pub process: Process,
     /// The text on its standard input, where a here-document, a here-string or a file gives it.
-    pub input: Option<Rc<str>>,
+    pub input: Option<Arc<str>>,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Statement {
     /// None where the text could not be read.
     pub invocation: Option<Invocation>,
     /// The absolute path of the sourced file that it stands in; none for the text itself.
-    pub file: Option<Rc<str>>,
+    pub file: Option<Arc<str>>,
     pub line: u32,
 }
 
@@ -62,6 +64,9 @@ type Visitor = fn(&mut Shell<'_>, &Rc<Script>, Node<'_>, &[Node<'_>]);
 pub struct Shell<'a> {
     pub state: State,
     pub around: Surroundings<'a>,
+    /// The process that runs the script. Its variables are not in `state`, and `asked` has those that were looked up.
+    parent: &'a Process,
+    pub asked: BTreeMap<String, Option<String>>,
     pub functions: FxHashMap<String, (Rc<Script>, std::ops::Range<usize>)>,
     /// What the `local` variables of the running functions hide.
     pub hidden: Vec<(String, Option<Vec<String>>)>,
@@ -75,9 +80,11 @@ pub struct Shell<'a> {
 }
 
 impl<'a> Shell<'a> {
-    pub fn new(process: &Process, around: Surroundings<'a>, visitor: Visitor) -> Self {
+    pub fn new(parent: &'a Process, around: Surroundings<'a>, visitor: Visitor) -> Self {
         Self {
-            state: State { process: process.clone(), other_dirs: Vec::new(), variables: Rc::default() },
+            parent,
+            asked: BTreeMap::new(),
+            state: State { process: parent.without_variables(), other_dirs: Vec::new(), variables: Rc::default() },
             around,
             functions: FxHashMap::default(),
             hidden: Vec::new(),
@@ -90,7 +97,14 @@ impl<'a> Shell<'a> {
         }
     }
 
-    pub fn run_text(&mut self, text: &str, file: Option<Rc<str>>, first_line: u32) {
+    /// A variable that the script has exported, or that it was started with.
+    pub fn exported(&mut self, name: &str) -> Option<String> {
+        let inherited = || self.parent.variable(name).map(str::to_owned);
+        let own = self.state.process.variable(name).map(str::to_owned);
+        own.or_else(|| self.asked.entry(name.to_owned()).or_insert_with(inherited).clone())
+    }
+
+    pub fn run_text(&mut self, text: &str, file: Option<Arc<str>>, first_line: u32) {
         let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "");
         let Some(tree) = (self.calls < MAX_CALLS).then(|| parse(&text)).flatten() else {
             return self.statements.push(Statement { invocation: None, file, line: first_line + 1 });

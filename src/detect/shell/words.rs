@@ -116,7 +116,7 @@ fn pieces(shell: &mut Shell<'_>, script: &Rc<Script>, node: Node<'_>, trim: usiz
 }
 
 /// None for a variable that comes from outside.
-fn variable(shell: &Shell<'_>, name: &str) -> Option<Vec<String>> {
+fn variable(shell: &mut Shell<'_>, name: &str) -> Option<Vec<String>> {
     let (process, variables) = (&shell.state.process, &shell.state.variables);
     let is_loose = variables.contains_key("#shifted") || process.args.iter().any(|arg| arg == ANY_TEXT);
     Some(match (name, name.parse::<usize>()) {
@@ -129,7 +129,7 @@ fn variable(shell: &Shell<'_>, name: &str) -> Option<Vec<String>> {
         ("npm_execpath", _) => vec!["npm".to_owned()],
         (_, Ok(_)) if is_loose && !process.args.is_empty() => process.args.clone(),
         (_, Ok(position)) => vec![process.args.get(position.checked_sub(1)?)?.clone()],
-        _ => variables.get(name).cloned().or_else(|| Some(vec![process.variable(name)?.to_owned()]))?,
+        _ => variables.get(name).cloned().or_else(|| Some(vec![shell.exported(name)?]))?,
     })
 }
 

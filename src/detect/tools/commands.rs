@@ -1,6 +1,7 @@
 //! The edges of a command line: the files, scripts and programs that it runs.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use super::action::Action;
 use super::edges::{Edges, Runtime};
@@ -9,8 +10,8 @@ use super::node::Node;
 use super::{programs, reads};
 use crate::config::FILE_NAME;
 use crate::detect::pattern;
-use crate::detect::project::package_of_path;
-use crate::detect::shell::{self, Args, Invocation, Process, Surroundings, is_among};
+use crate::detect::project::{Index, Project, package_of_path};
+use crate::detect::shell::{Args, Invocation, Process, Reading, Surroundings, is_among};
 use crate::detect::syntax::{Dialect, shebang_words};
 use crate::model::{Needs, path};
 
@@ -28,18 +29,38 @@ pub fn shell_file(edges: &mut Edges<'_>, file: &str, process: &Process) {
     }
 }
 
-pub fn shell(edges: &mut Edges<'_>, text: &str, process: &Process, own_file: Option<&str>) {
-    let index = &edges.project.index;
+/// A script's commands, and the files that it has opened.
+struct Known {
+    reading: Reading,
+    opened: Vec<String>,
+}
+
+fn read(index: &Index, text: &str, process: &Process, own_file: Option<&str>) -> Arc<Known> {
     let opened = RefCell::new(Vec::new());
     let sourced = |file: &str| {
         opened.borrow_mut().push(file.to_owned());
         Some(index.relative(file)).filter(|file| !path::is_absolute(file)).and_then(|file| index.read(file).ok())
     };
     let own_path = own_file.map_or("sh".to_owned(), |file| index.absolute(file));
+    let reading =
+        Reading::new(text, process, Surroundings { own_path: &own_path, root: &index.root, sourced: &sourced });
+    Arc::new(Known { reading, opened: opened.take() })
+}
+
+/// Test suites start the same file again and again, and mostly differ only in variables that it never reads.
+fn read_file(project: &Project, file: &str, text: &str, process: &Process) -> Arc<Known> {
+    let key = format!("{:?}", (file, &process.cwd, &process.args));
+    let readings = project.memo.get(&key, boxcar::Vec::<Arc<Known>>::new);
+    let earlier = readings.iter().find(|(_, known)| known.reading.fits(process)).map(|(at, _)| at);
+    readings[earlier.unwrap_or_else(|| readings.push(read(&project.index, text, process, Some(file))))].clone()
+}
+
+pub fn shell(edges: &mut Edges<'_>, text: &str, process: &Process, own_file: Option<&str>) {
+    let (project, index) = (edges.project, &edges.project.index);
+    let known =
+        own_file.map_or_else(|| read(index, text, process, None), |file| read_file(project, file, text, process));
     let place = (edges.file.clone(), edges.line);
-    for statement in
-        shell::read(text, process, Surroundings { own_path: &own_path, root: &index.root, sourced: &sourced })
-    {
+    for statement in known.reading.statements(process) {
         (edges.file, edges.line) = match (&statement.file, own_file) {
             (Some(file), _) => (index.relative(file).to_owned(), statement.line),
             (None, Some(file)) => (file.to_owned(), statement.line),
@@ -52,7 +73,7 @@ pub fn shell(edges: &mut Edges<'_>, text: &str, process: &Process, own_file: Opt
     }
     (edges.file, edges.line) = place;
     if edges.context.notes_reads {
-        opened.take().iter().for_each(|file| edges.reads(file, format!("reads {}", edges.modules.shown(file))));
+        known.opened.iter().for_each(|file| edges.reads(file, format!("reads {}", edges.modules.shown(file))));
         reads::of_tests(edges, text, process);
     }
 }

@@ -121,8 +121,8 @@ pub fn run_script(edges: &mut Edges<'_>, at: usize, name: &str, process: &Proces
 
 fn run_scripts(edges: &mut Edges<'_>, at: usize, process: &Process, fits: impl Fn(&str) -> bool) -> bool {
     let (package, before) = (package_at(edges, at), edges.found.len());
-    let process = process.in_dir(&edges.project.index.absolute(&package.dir));
     for (index, script) in package.scripts.iter().enumerate().filter(|(_, script)| fits(&script.name)) {
+        let process = process.in_dir(&edges.project.index.absolute(&package.dir));
         let step = format!("runs the script `{}`", package.script_id(&script.name));
         edges.add(Node::Script(at, index), Some(&process), Some(step));
     }
@@ -254,7 +254,7 @@ pub fn package_run(edges: &mut Edges<'_>, run: &PackageRun, process: &Process) {
         process.set_variable(NO_HOOKS, "true");
     }
     let inside = |at: usize| process.in_dir(&project.index.absolute(&project.packages.all[at].dir));
-    let mut without = Vec::new();
+    let (plain, mut without) = (process.with_args(&[]), Vec::new());
     for &at in &packages {
         match &run.work {
             Work::Script(name) | Work::ScriptOrProgram { name, .. } => {
@@ -264,11 +264,11 @@ pub fn package_run(edges: &mut Edges<'_>, run: &PackageRun, process: &Process) {
             }
             Work::Lifecycle(PUBLISH) if !is_one && package_at(edges, at).json["private"] == true => {}
             Work::Lifecycle(names) => {
-                run_scripts(edges, at, &process.with_args(&[]), |name| is_among(name, names));
+                run_scripts(edges, at, &plain, |name| is_among(name, names));
                 let pnpmfile =
                     [".pnpmfile.cjs", ".pnpmfile.mjs"].map(|name| path::join(&package_at(edges, at).dir, name));
                 for file in pnpmfile.iter().filter(|file| *names == INSTALL && project.index.is_file(file)) {
-                    configs::run(edges, file, &process.with_args(&[]));
+                    configs::run(edges, file, &plain);
                 }
             }
             Work::Program(name) => edges.command(&command(name), &inside(at), None),

@@ -25,7 +25,7 @@ mod wrappers;
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::action::{Action, DESKTOP, INSTALL, InConfig, Selection, UNREADABLE, hooks, line_of, wrapped};
 use crate::detect::pattern;
@@ -81,7 +81,10 @@ fn is_in(name: &str, sections: &[&[Program]]) -> bool {
 }
 
 pub fn may_run_on_node(name: &str) -> bool {
-    !is_in(name, WITHOUT_NODE)
+    static WITHOUT: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        WITHOUT_NODE.iter().copied().flatten().flat_map(|program| program.names.split_ascii_whitespace()).collect()
+    });
+    !WITHOUT.contains(name)
 }
 
 /// Which files a program may read.
