@@ -20,7 +20,7 @@ mod wildcards;
 pub use files::FileId;
 pub use link::{Link, Linker, Replacement, View, mode_of};
 pub use memo::Memo;
-pub use resolution::{Alias, Entry, Resolution, Role};
+pub use resolution::{Alias, Aliased, Entry, Resolution, Role};
 pub use resolve::{LoadMode, Resolved};
 pub use targets::{Modules, Target};
 pub use unread::Unread;

@@ -1,5 +1,6 @@
 //! How one process resolves specifiers, and how it comes to run a file.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::files::FileId;
@@ -27,7 +28,7 @@ pub enum Role {
 ///
 /// Only `conditions` replaces where a specifier leads. The rest add places, so a setting that was misread hides nothing.
 /// Paths are relative to the root.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Resolution {
     /// Conditions of `exports` and `imports`: `node --conditions=source`.
     pub conditions: Vec<String>,
@@ -48,12 +49,39 @@ pub struct Resolution {
     pub only_strips_types: bool,
 }
 
-/// Replaces the part of a specifier that a regex matches.
+/// It is hashed once for each file that has it, so its long lists count only by their ends.
+impl Hash for Resolution {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.conditions, &self.tsconfig, self.aliases.len(), self.aliases.last(), self.mocks.last()).hash(state);
+    }
+}
+
+/// Replaces a part of a specifier.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Alias {
-    pub from: JsRegex,
+    pub from: Aliased,
     /// A path or a specifier, with `$1` for what `from` captured. It may hold wildcards.
     pub to: String,
     /// The folder from which `to` is resolved.
     pub dir: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Aliased {
+    /// A name stands for itself and for the paths below it: `@` fits `@/a`, and not `@scope/a`.
+    Name(String),
+    Regex(JsRegex),
+}
+
+impl Alias {
+    /// None where it does not fit the specifier.
+    pub fn apply(&self, specifier: &str) -> Option<String> {
+        match &self.from {
+            Aliased::Name(name) => {
+                let rest = specifier.strip_prefix(name)?;
+                (name.ends_with('/') || rest.is_empty() || rest.starts_with('/')).then(|| [&self.to, rest].concat())
+            }
+            Aliased::Regex(regex) => regex.replace(specifier, &self.to),
+        }
+    }
 }

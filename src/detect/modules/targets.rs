@@ -389,7 +389,7 @@ impl Modules {
         let follow = |base: &str, to: &str| self.unaliased_targets(rules, base, to, mode);
         let mut targets = Vec::new();
         for alias in &resolution.aliases {
-            let Some(to) = alias.from.replace(specifier, &alias.to) else { continue };
+            let Some(to) = alias.apply(specifier) else { continue };
             // Tools take `./src` from their own folder or from the importer's, and `/src` from their own.
             let base = path::join(&alias.dir, "package.json");
             let inside =

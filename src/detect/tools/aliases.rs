@@ -1,21 +1,19 @@
 //! What the configs of Vite, Vitest, Jest and Babel add to the way in which specifiers resolve.
 
-use crate::detect::modules::{Alias, Modules, Resolution};
-use crate::detect::pattern::regex::{JsRegex, escape};
+use crate::detect::modules::{Alias, Aliased, Modules, Resolution};
+use crate::detect::pattern::regex::JsRegex;
 use crate::detect::pattern::{self, ANY_TEXT, glob};
 use crate::detect::values::setting::Setting;
 use crate::model::path;
 
 /// `from` is None where the config's regex or name could not be read.
-fn add(resolution: &mut Resolution, from: Option<JsRegex>, to: Vec<String>, dir: &str) {
+fn add(resolution: &mut Resolution, from: Option<Aliased>, to: Vec<String>, dir: &str) {
     let Some(from) = from else { return resolution.has_unknown_aliases = true };
     resolution.aliases.extend(to.into_iter().map(|to| Alias { from: from.clone(), to, dir: dir.to_owned() }));
 }
 
-/// A name stands for itself and for the paths below it: `@` fits `@/a`, and not `@scope/a`.
-fn of_name(name: &str) -> Option<JsRegex> {
-    let end = if name.ends_with('/') { "" } else { "(?=/|$)" };
-    pattern::is_exact(name).then(|| JsRegex::new(&format!("^{}{end}", escape(name))))?
+fn of_name(name: &str) -> Option<Aliased> {
+    pattern::is_exact(name).then(|| Aliased::Name(name.to_owned()))
 }
 
 /// A table's entries, without what a third-party preset adds to it.
@@ -39,7 +37,9 @@ pub fn add_vite(modules: &Modules, resolution: &mut Resolution, config: &Setting
             let to = entry.get("replacement").strings();
             for from in entry.get("find").listed() {
                 match from {
-                    Setting::Regex(literal) => add(resolution, JsRegex::of_literal(literal), to.clone(), dir),
+                    Setting::Regex(literal) => {
+                        add(resolution, JsRegex::of_literal(literal).map(Aliased::Regex), to.clone(), dir)
+                    }
                     Setting::Text(name) => add(resolution, of_name(name), to.clone(), dir),
                     Setting::ThirdParty(_) => {}
                     _ => resolution.has_unknown_aliases = true,
@@ -63,7 +63,8 @@ pub fn add_svelte(resolution: &mut Resolution, config: &Setting, dir: &str) {
 pub fn add_jest(modules: &Modules, resolution: &mut Resolution, mappers: &Setting, root: &str) {
     let absolute = modules.project.index.absolute(root);
     for (from, to) in own_entries(mappers) {
-        let from = pattern::is_exact(from).then(|| JsRegex::new(&format!(".*?(?:{from}).*"))).flatten();
+        let from =
+            pattern::is_exact(from).then(|| JsRegex::new(&format!(".*?(?:{from}).*"))).flatten().map(Aliased::Regex);
         add(resolution, from, to.strings().iter().map(|to| to.replace("<rootDir>", &absolute)).collect(), root);
     }
 }
@@ -76,8 +77,11 @@ pub fn add_babel(resolution: &mut Resolution, config: &Setting, dir: &str) {
         let is_resolver = |plugin: &&Setting| plugin.strings().iter().any(|name| name.contains("module-resolver"));
         for options in plugins.listed().into_iter().filter(is_resolver).flat_map(Setting::listed) {
             for (name, to) in own_entries(&options.get("alias")) {
-                let from =
-                    if name.starts_with('^') || name.ends_with('$') { JsRegex::new(name) } else { of_name(name) };
+                let from = if name.starts_with('^') || name.ends_with('$') {
+                    JsRegex::new(name).map(Aliased::Regex)
+                } else {
+                    of_name(name)
+                };
                 add(resolution, from, to.strings().iter().map(|to| to.replace('\\', "$")).collect(), dir);
             }
             resolution

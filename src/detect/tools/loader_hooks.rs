@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::edges::Edges;
-use crate::detect::modules::{Alias, LoadMode, Resolution, Target};
+use crate::detect::modules::{Alias, Aliased, LoadMode, Resolution, Target};
 use crate::detect::pattern::regex::{JsRegex, escape};
 use crate::detect::syntax::Dialect;
 use crate::model::path;
@@ -74,7 +74,11 @@ pub fn add(edges: &mut Edges<'_>, resolution: &mut Resolution, dir: &str, module
             let Some(from) = JsRegex::new(&format!("{start}{}", escape(name.trim_start_matches("./")))) else {
                 continue;
             };
-            let aliases = places.iter().map(|to| Alias { from: from.clone(), to: to.clone(), dir: dir.to_owned() });
+            let aliases = places.iter().map(|to| Alias {
+                from: Aliased::Regex(from.clone()),
+                to: to.clone(),
+                dir: dir.to_owned(),
+            });
             resolution.aliases.extend(aliases);
         }
     }

@@ -92,7 +92,10 @@ pub fn member_of<'a>(heap: &mut impl Heap<'a>, object: &Term, key: &Term) -> Ter
         {
             wait()
         }
-        Kind::Record => lists::field(object, &|own| operators::compare(own, key, operators::same_key).truth()),
+        Kind::Record => lists::field(object, &|own| match own.exact_text().zip(name) {
+            Some((own, name)) => Some(own == name),
+            None => operators::compare(own, key, operators::same_key).truth(),
+        }),
         Kind::Merged => {
             let layers: Vec<Term> =
                 object.operands().iter().map(|layer| fold(heap, Op::Member, &[layer.clone(), key.clone()])).collect();
