@@ -1,9 +1,10 @@
 // Times each tool in turn, so that a change in the machine's load falls on all. Run it through detector.sh.
-import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+
+import { measure, median } from './measure.mjs';
 
 const [guardlint, rounds, ...folders] = process.argv.slice(2);
 const oxlint = fileURLToPath(new URL('../tests/node_modules/.bin/oxlint', import.meta.url));
@@ -29,23 +30,6 @@ const commands = {
   list: [guardlint, 'list', '--root', '.'],
   cycles: peer('import/no-cycle', 'error'),
 };
-
-/**
- * @param {string[]} command
- * @param {string} cwd
- * @returns {{ ms: number, megabytes: number }}
- */
-function measure(command, cwd) {
-  const memory = join(work, 'memory');
-  const start = performance.now();
-  const { status } = spawnSync('time', ['--quiet', '-f', '%M', '-o', memory, ...command], { cwd, stdio: 'ignore' });
-  const ms = performance.now() - start;
-  if (status !== 0 && status !== 1) throw new Error(`${command.join(' ')} exited ${status} in ${cwd}`);
-  return { ms, megabytes: Number(readFileSync(memory, 'utf8')) / 1024 };
-}
-
-/** @param {number[]} values */
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 for (const folder of folders) {
   const round = () => Object.fromEntries(Object.entries(commands).map(([name, command]) => [name, measure(command, folder)]));
