@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod commands;
+mod large;
 mod layers;
 mod oracle;
 mod settling;

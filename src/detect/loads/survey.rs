@@ -202,7 +202,11 @@ fn scan_file(view: &View<'_>, position: usize) -> Option<Scanned> {
     let is_seed = is_exhaustive
         || !places.is_empty() && {
             let source = Source::new(text.into(), dialect, false);
-            places.iter().any(|&at| source.may_be_code(at))
+            let has_code = places.iter().any(|&at| source.may_be_code(at));
+            if has_code {
+                view.linker.keep(modules.file_id(file), source);
+            }
+            has_code
         };
     Some(Scanned { position, imports, has_comment, is_seed })
 }

@@ -13,13 +13,11 @@ use super::unread::{self, Unread};
 use crate::detect::syntax::scan::{self, Hit, HitKind};
 use crate::detect::syntax::{Dialect, Source};
 
-/// A place that may load a plain specifier. The scan does not know comments from code, so it may be none.
+/// A place that may load a plain specifier. Where the outline cannot tell comments from code, it may be none.
 pub struct Link {
     pub at: u32,
     pub specifier: Box<str>,
     pub mode: LoadMode,
-    /// It has the form `import { a, b } from`, so it takes only exports that the file names.
-    pub takes_names: bool,
     pub targets: Vec<Target>,
 }
 
@@ -35,8 +33,6 @@ pub struct Links {
     pub names_node_options: bool,
     pub names_chdir: bool,
     pub unread: Vec<Unread>,
-    /// It may export names that its text does not hold, as `export *` and `module.exports = other` do.
-    has_open_exports: bool,
 }
 
 /// The sources and links of all files that have been looked at.
@@ -83,6 +79,11 @@ impl Linker {
         View { linker: self, number: self.resolutions.number(resolution.clone()), resolution, replacement: None }
     }
 
+    /// Keeps a source that has been read for another purpose, with its outline.
+    pub fn keep(&self, file: FileId, source: Source) {
+        self.sources.get(file, || Ok(source));
+    }
+
     pub fn replacement(&self, file: &str, text: &str, dialect: Dialect) -> Replacement {
         let (file, source) = (self.modules.file_id(file), Source::new(text.into(), dialect, self.is_exhaustive));
         Replacement { file, links: self.view(Arc::default()).link(file, &source), source }
@@ -119,6 +120,11 @@ impl<'a> View<'a> {
         self.linker.links.get((file, self.number), link)
     }
 
+    /// Whether `links` has its answer at hand.
+    pub fn is_linked(&self, file: FileId) -> bool {
+        self.linker.links.at(self.linker.links.number((file, self.number))).is_some()
+    }
+
     /// Where a specifier leads from the file `base`. Both may hold wildcards.
     pub fn targets(&self, base: &str, specifier: &str, mode: LoadMode) -> Vec<Target> {
         self.modules().targets(&self.resolution, base, specifier, mode)
@@ -141,8 +147,7 @@ impl<'a> View<'a> {
     pub fn may_export(&self, file: FileId, name: &str) -> bool {
         self.linker.is_exhaustive
             || name == "default"
-            || self.links(file).has_open_exports
-            || self.source(file).ok().is_none_or(|source| source.has_word(name))
+            || self.source(file).ok().is_none_or(|source| source.has_open_exports() || source.has_word(name))
     }
 
     /// Adds `start` and all that it may load to `importers`, and gives the files that are new there. The guard's own
@@ -173,10 +178,7 @@ impl<'a> View<'a> {
         if Dialect::of_path(path) == Some(Dialect::Declarations) {
             return Links::default();
         }
-        let has_open_exports = memchr::memmem::find_iter(text.as_bytes(), b"export")
-            .any(|at| text[at + 6..].trim_start().starts_with(['*', '=', 's']));
         let mut links = Links {
-            has_open_exports,
             names_node_options: memchr::memmem::find(text.as_bytes(), b"NODE_OPTIONS").is_some(),
             names_chdir: memchr::memmem::find(text.as_bytes(), b"chdir").is_some(),
             ..Links::default()
@@ -184,6 +186,8 @@ impl<'a> View<'a> {
         links.spawns.extend(scan::spawns(text).filter(|&at| source.may_be_code(at)));
         for hit in scan::loads(text) {
             match hit.kind {
+                // An example in a doc comment often imports the whole library.
+                HitKind::Literal(_) if !scan::is_unindented_statement(text, hit.at) && !source.may_be_code(hit.at) => {}
                 HitKind::Literal(span) => {
                     let (specifier, mode) = (&text[span.range()], mode_of(hit, text));
                     let targets = self.targets(path, specifier, mode);
@@ -192,8 +196,7 @@ impl<'a> View<'a> {
                             links.files.extend((!links.files.contains(loaded)).then_some(*loaded));
                         }
                     }
-                    let takes_names = scan::lists_names(text, hit.at);
-                    links.plain.push(Link { at: hit.at, specifier: specifier.into(), mode, takes_names, targets });
+                    links.plain.push(Link { at: hit.at, specifier: specifier.into(), mode, targets });
                 }
                 HitKind::Computed | HitKind::Loader => {
                     links.computed.extend(source.may_be_code(hit.at).then_some(hit.at))
@@ -250,15 +253,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn links_come_from_the_scan_and_say_what_an_import_takes() {
-        let text =
-            "import { a } from './b.mjs'\nif (a) {}\nrequire('./b.mjs')\nimport * as all from 'playwright'\nimport(a)";
-        let (_folder, linker) = Linker::of_files(&[("a.mjs", text), ("b.mjs", "")]);
+    fn links_come_from_the_scan_and_pass_over_examples_in_comments() {
+        let text = "import { a } from './b.mjs'\nif (a) {}\nrequire('./b.mjs')\nimport * as all from 'playwright'\nimport(a)\n\
+                    /**\n * import { c } from './c.mjs'\n */";
+        let (_folder, linker) = Linker::of_files(&[("a.mjs", text), ("b.mjs", ""), ("c.mjs", "")]);
         let [a, b] = ["a.mjs", "b.mjs"].map(|file| linker.modules.file_id(file));
         let links = linker.view(Default::default()).links(a);
-        let plain: Vec<_> = links.plain.iter().map(|link| (link.takes_names, link.targets.clone())).collect();
+        let plain: Vec<_> = links.plain.iter().map(|link| link.targets.clone()).collect();
         let (file, guarded) = (vec![Target::File(b)], vec![Target::Guarded("playwright".into())]);
-        assert_eq!(plain, [(true, file.clone()), (false, file), (false, guarded)]);
+        assert_eq!(plain, [file.clone(), file, guarded]);
         assert_eq!((&links.files[..], links.computed.len()), (&[b][..], 1));
     }
 }

@@ -4,6 +4,7 @@ use super::process::fill;
 use crate::detect::modules::{FileId, Linker, Memo, Target};
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::shell::Process;
+use crate::detect::tools::Context;
 use crate::detect::values::flow::{Flow, Question, Scope};
 use crate::detect::values::fold::{self, merge_picks, unary};
 use crate::detect::values::setting::{Part, Setting};
@@ -14,6 +15,12 @@ use crate::detect::values::{Evaluator, lists};
 pub struct Configs(Memo<FileId, Term>);
 
 impl Configs {
+    /// Gives `find` what `tools` needs in order to read configs.
+    pub fn with_context<T>(&self, linker: &Linker, notes_reads: bool, find: impl FnOnce(Context<'_>) -> T) -> T {
+        let configs = |file: &str, process: &Process| self.read(linker, file, process);
+        find(Context { modules: &linker.modules, configs: &configs, notes_reads })
+    }
+
     /// The default export of `file`, as a process sees it.
     pub fn read(&self, linker: &Linker, file: &str, process: &Process) -> Setting {
         let (mut view, file) = (linker.view(Default::default()), linker.modules.file_id(file));

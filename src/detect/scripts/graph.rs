@@ -4,12 +4,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{self, Lead, Memos, Run, step_at};
 use super::configs::Configs;
-use super::{inert, plain_imports, process};
-use crate::detect::modules::{Entry, FileId, Linker, Memo, Role};
+use super::group::{Group, GroupId, Groups};
+use super::process;
+use crate::detect::modules::{Entry, Linker, Memo, Role};
 use crate::detect::shell::Process;
 use crate::detect::summary::{Action, Effect, Program};
 use crate::detect::tools::{self, Context, Node};
-use crate::detect::values::flow::{Inertness, Question, Scope};
+use crate::detect::values::flow::{Look, Question};
 use crate::detect::values::term::FunctionId;
 use crate::model::Step;
 
@@ -32,9 +33,6 @@ pub enum Vertex {
 
 /// These numbers depend on the order in which threads come to things, so nothing may be sorted by them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct GroupId(usize);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct VertexId(usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,17 +48,19 @@ pub struct Edge {
     pub step: Option<Step>,
 }
 
+/// All that the edges of a vertex depend on. The look counts for an entry, and the process for most vertices.
+type EdgesKey = (VertexId, Question, Option<Look>, Option<ProcessId>);
+
 #[derive(Default)]
 pub struct Caches {
     pub configs: Configs,
-    groups: Memo<Vec<Entry>, Vec<Entry>>,
-    programs: Memo<(GroupId, Question, String), Program>,
-    inertness: Memo<(FileId, usize), Inertness>,
-    plain_browsers: Memo<GroupId, Option<(usize, Vec<Step>)>>,
+    groups: Groups,
     vertices: Memo<Vertex, Vertex>,
     processes: Memo<Process, Process>,
     memos: Memos,
-    edges: Memo<(VertexId, Question, Option<ProcessId>), Vec<Edge>>,
+    /// By whether the search allows a first look, and whether it enters code.
+    pub quiet_tasks: Memo<(VertexId, ProcessId, bool, bool), bool>,
+    edges: Memo<EdgesKey, Vec<Edge>>,
 }
 
 #[derive(Clone, Copy)]
@@ -68,6 +68,7 @@ pub struct Graph<'a> {
     pub linker: &'a Linker,
     pub caches: &'a Caches,
     pub question: Question,
+    pub allows_first_look: bool,
 }
 
 impl<'a> Graph<'a> {
@@ -84,7 +85,13 @@ impl<'a> Graph<'a> {
     }
 
     pub fn entries(&self, group: GroupId) -> &'a [Entry] {
-        self.caches.groups.interned(group.0)
+        self.caches.groups.entries(group)
+    }
+
+    pub fn group(&self, id: GroupId) -> Group<'a> {
+        let Self { linker, caches, question, allows_first_look } = *self;
+        let view = linker.view(self.entries(id)[0].resolution.clone());
+        Group { id, view, all: &caches.groups, configs: &caches.configs, question, allows_first_look }
     }
 
     fn edge(&self, to: Vertex, step: Option<Step>) -> Edge {
@@ -92,12 +99,7 @@ impl<'a> Graph<'a> {
     }
 
     pub fn with_context<T>(&self, find: impl FnOnce(Context<'_>) -> T) -> T {
-        let configs = |file: &str, process: &Process| self.caches.configs.read(self.linker, file, process);
-        find(Context {
-            modules: &self.linker.modules,
-            configs: &configs,
-            notes_reads: self.question == Question::Reads,
-        })
+        self.caches.configs.with_context(self.linker, self.question == Question::Reads, find)
     }
 
     /// Edges as `tools` gives them. Test files that run alike are put into groups.
@@ -119,7 +121,7 @@ impl<'a> Graph<'a> {
             // A config has a program of its own, which other scripts can share.
             let size = if members[0].1.role == Role::Test || members.len() > 8 { GROUP_SIZE } else { 1 };
             for group in members.chunks(size) {
-                let id = GroupId(self.caches.groups.intern(group.iter().map(|(_, entry)| (*entry).clone()).collect()));
+                let id = self.caches.groups.id(group.iter().map(|(_, entry)| (*entry).clone()).collect());
                 group.iter().enumerate().for_each(|(place, &(at, _))| vertices[at] = Some(Vertex::Entry(id, place)));
             }
         }
@@ -132,36 +134,10 @@ impl<'a> Graph<'a> {
             .collect()
     }
 
-    /// A group's program, in a folder, with its number.
-    pub fn program(&self, group: GroupId, folder: &str) -> (usize, &'a Program) {
-        let entries = self.entries(group);
-        // A test runner counts as reading its whole package, so its tests' own reads add little.
-        let question = if entries[0].role == Role::Test { Question::Runs } else { self.question };
-        let (key, view) = ((group, question, folder.to_owned()), self.linker.view(entries[0].resolution.clone()));
-        let judge = |file| {
-            let is_alone = matches!(entries, [only] if only.file == file);
-            let judge = || Graph { question, ..*self }.with_context(|context| inert::judge(&view, context, file));
-            (question == Question::Runs && !is_alone).then(|| self.caches.inertness.get((file, view.number), judge))
-        };
-        let summarize = || Program::new(Scope::new(view.clone(), question, None).judged_by(&judge), entries, folder);
-        (self.caches.programs.number(key.clone()), self.caches.programs.get(key, summarize))
-    }
-
-    /// The first entry of a group whose plain imports lead to a browser, by its place, with the steps from there.
-    pub fn plain_browser(&self, group: GroupId) -> Option<&'a (usize, Vec<Step>)> {
-        let entries = self.entries(group);
-        let find = || {
-            self.with_context(|context| {
-                plain_imports::to_browser(&self.linker.view(entries[0].resolution.clone()), context, entries)
-            })
-        };
-        self.caches.plain_browsers.get(group, find).as_ref()
-    }
-
     pub fn edges(&self, id: VertexId, process_id: ProcessId) -> &'a [Edge] {
         let (vertex, process) = (self.vertex(id), self.process(process_id));
         let effects = |program, function| {
-            self.caches.programs.at(program).and_then(|program: &Program| program.effects.get(function))
+            self.caches.groups.program(program).and_then(|program: &Program| program.effects.get(function))
         };
         let relevant = match vertex {
             Vertex::Tool(
@@ -178,7 +154,8 @@ impl<'a> Graph<'a> {
             },
             _ => Some(process_id),
         };
-        self.caches.edges.get((id, self.question, relevant), || match *vertex {
+        let look = if let Vertex::Entry(group, _) = *vertex { Some(self.group(group).look()) } else { None };
+        self.caches.edges.get((id, self.question, look, relevant), || match *vertex {
             // An override says what a script needs, and not what it reads.
             Vertex::Tool(Node::Script(at, index)) if self.question == Question::Reads => {
                 vec![self.edge(Vertex::Tool(Node::Detected(at, index)), None)]
@@ -187,7 +164,7 @@ impl<'a> Graph<'a> {
                 self.adopt(self.with_context(|context| tools::node_edges(context, node, process)))
             }
             Vertex::Entry(group, place) => {
-                let (program, Program { roots, .. }) = self.program(group, &process.cwd);
+                let (program, Program { roots, .. }) = self.group(group).program(&process.cwd);
                 let Some(root) = roots.get(place) else { return Vec::new() };
                 let mocking = (!root.mocks.is_empty()).then_some(place);
                 root.functions
@@ -209,11 +186,11 @@ impl<'a> Graph<'a> {
         mocking: Option<usize>,
         process: &Process,
     ) -> Vec<Edge> {
-        let (Some(program), entries) = (self.caches.programs.at(number), self.entries(group)) else {
+        let (Some(program), entries) = (self.caches.groups.program(number), self.entries(group)) else {
             return Vec::new();
         };
         let mocks = mocking.map_or(&[][..], |place| &program.roots[place].mocks);
-        let view = self.linker.view(entries[0].resolution.clone());
+        let view = self.group(group).view;
         self.with_context(|context| {
             let run = Run { view, context, program, entries, process, mocks, memos: &self.caches.memos };
             let of_effect = |effect: &Effect| {

@@ -2,7 +2,7 @@
 //!
 //! Most of them, such as `execFileSync('git', ['status'])`, come to nothing whoever calls. Then no caller has to be found.
 
-use crate::detect::modules::{FileId, Target, View};
+use crate::detect::modules::{Entry, FileId, Target, View};
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::shell::Process;
 use crate::detect::summary::{Action, Command, Effect, Spawn, Summarizer, started};
@@ -43,6 +43,10 @@ pub fn judge(view: &View<'_>, context: Context<'_>, file: FileId) -> Inertness {
             }
         }
     }
+    // A path that was given up on looks as if it stayed in its folder.
+    if eval.flow.has_given_up() {
+        return Inertness::default();
+    }
     found.spawns.retain(|span| live.iter().all(|place| (place.file, place.span) != (file, *span)));
     found.loads.sort_unstable_by_key(|&loaded| view.modules().path(loaded));
     found.loads.dedup();
@@ -70,20 +74,30 @@ fn is_harmless(
                 target => matches!(target, Target::Data(_)),
             })
         }
-        Action::Spawn(spawn) => spawn.convention != Convention::WebView && starts_nothing(context, spawn, is_vague),
+        Action::Spawn(spawn) => {
+            spawn.convention != Convention::WebView && starts_nothing(view, context, spawn, is_vague)
+        }
         _ => false,
     }
 }
 
 /// Whether a spawn runs none of the repo's code and no browser, in any folder and with any preloads.
-fn starts_nothing(context: Context<'_>, spawn: &Spawn, is_vague: bool) -> bool {
+fn starts_nothing(view: &View<'_>, context: Context<'_>, spawn: &Spawn, is_vague: bool) -> bool {
     let mut process = Process::new(ANY_TEXT.to_owned());
-    process.set_variable("NODE_OPTIONS", ANY_TEXT);
+    // `Function('return this')` starts no process, so nothing is preloaded for it.
+    if !matches!(spawn.convention, Convention::Code | Convention::Function) {
+        process.set_variable("NODE_OPTIONS", ANY_TEXT);
+    }
+    let is_plain_code = |edge: &tools::Edge| {
+        let tools::Node::Code(Entry { file, .. }) = edge.to else { return false };
+        let scope = Scope::new(view.clone(), Question::Runs, None);
+        view.modules().is_inline(file) && view.links(file).plain.is_empty() && scope.seeds(file).is_empty()
+    };
     started(spawn, "node").iter().flat_map(|child| &child.commands).all(|command| {
         let (command, is_settled) = match command {
             Command::Words(words) => (tools::Command::Words(words), programs::ignores_open_words(words)),
             Command::Line(text) => (tools::Command::Line(text), pattern::is_exact(text)),
         };
-        (is_settled || !is_vague) && tools::spawn_edges(context, ("", 1), command, &process).is_empty()
+        (is_settled || !is_vague) && tools::spawn_edges(context, ("", 1), command, &process).iter().all(is_plain_code)
     })
 }

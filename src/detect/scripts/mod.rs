@@ -2,14 +2,17 @@
 //!
 //! `graph` joins what `tools` says of commands to what `summary` says of code, and `search` walks it.
 
+mod closure;
 mod code;
 mod configs;
 mod graph;
+mod group;
 mod impact;
 mod inert;
 pub mod needs;
 mod plain_imports;
 mod process;
+mod quiet;
 mod search;
 mod verdict;
 
@@ -42,7 +45,7 @@ pub struct Scripts<'a> {
 
 impl<'a> Scripts<'a> {
     fn graph(&self, question: Question) -> Graph<'a> {
-        Graph { linker: self.linker, caches: &self.caches.graph, question }
+        Graph { linker: self.linker, caches: &self.caches.graph, question, allows_first_look: false }
     }
 
     fn process_in(&self, dir: &str) -> Process {

@@ -11,8 +11,14 @@ use crate::detect::tools::{self, Context};
 use crate::model::Step;
 
 /// The first of the entries that leads to a browser so, by its place among them, with the steps from there.
-pub fn to_browser(view: &View<'_>, context: Context<'_>, entries: &[Entry]) -> Option<(usize, Vec<Step>)> {
-    let leading = leading_files(view, entries);
+/// `files` are all that they may load.
+pub fn to_browser(
+    view: &View<'_>,
+    context: Context<'_>,
+    entries: &[Entry],
+    files: &[FileId],
+) -> Option<(usize, Vec<Step>)> {
+    let leading = leading_files(view, files);
     // A test may replace any module on the way.
     let may_mock = |entry: &Entry| {
         entry.role == Role::Test && view.source(entry.file).is_ok_and(|source| source.text.contains("ock"))
@@ -60,15 +66,18 @@ fn is_browser(view: &View<'_>, target: &Target) -> bool {
 }
 
 /// The files from which, by the scan, some row of imports leads to a browser.
-fn leading_files(view: &View<'_>, entries: &[Entry]) -> FxHashSet<FileId> {
-    let (mut importers, mut leading) = (FxHashMap::default(), FxHashSet::default());
-    let mut pending: Vec<FileId> = entries.iter().flat_map(|entry| view.extend(entry.file, &mut importers)).collect();
-    pending.retain(|&file| {
-        view.links(file).plain.iter().flat_map(|link| &link.targets).any(|target| is_browser(view, target))
-    });
+fn leading_files(view: &View<'_>, files: &[FileId]) -> FxHashSet<FileId> {
+    let imports_browser = |file: &FileId| {
+        view.links(*file).plain.iter().flat_map(|link| &link.targets).any(|target| is_browser(view, target))
+    };
+    let mut pending: Vec<FileId> = files.iter().copied().filter(imports_browser).collect();
+    let (mut importers, mut leading): (FxHashMap<FileId, Vec<FileId>>, FxHashSet<FileId>) = Default::default();
+    for &file in files.iter().filter(|_| !pending.is_empty()) {
+        view.links(file).files.iter().for_each(|&loaded| importers.entry(loaded).or_default().push(file));
+    }
     while let Some(file) = pending.pop() {
         if leading.insert(file) {
-            pending.extend(&importers[&file]);
+            pending.extend(importers.get(&file).into_iter().flatten());
         }
     }
     leading

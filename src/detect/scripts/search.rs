@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code;
-use super::graph::{Edge, Graph, GroupId, ProcessId, Vertex, VertexId};
+use super::graph::{Edge, Graph, ProcessId, Vertex, VertexId};
+use super::group::GroupId;
 use crate::detect::modules::Role;
 use crate::detect::shell::Process;
 use crate::detect::tools::Node;
@@ -44,8 +45,12 @@ pub struct Search<'g> {
     started: FxHashMap<GroupId, ProcessId>,
     starts: FxHashMap<VertexId, Starts>,
     /// Without it, the search ends at each entry.
-    enters_code: bool,
+    pub enters_code: bool,
+    /// Whether it need not go on from a task that another task needs.
+    skips: fn(&Search<'_>, &Visit<'_>) -> bool,
     skips_inner_suites: Cell<bool>,
+    /// It has entered a program that may have more effects than were found.
+    pub is_cut_short: bool,
 }
 
 impl<'g> Search<'g> {
@@ -56,12 +61,23 @@ impl<'g> Search<'g> {
             started: FxHashMap::default(),
             starts: FxHashMap::default(),
             enters_code: true,
+            skips: |_, _| false,
             skips_inner_suites: Cell::new(false),
+            is_cut_short: false,
         }
     }
 
     pub fn of_commands(graph: Graph<'g>) -> Self {
         Self { enters_code: false, ..Self::new(graph) }
+    }
+
+    pub fn skipping(self, skips: fn(&Search<'_>, &Visit<'_>) -> bool) -> Self {
+        Self { skips, ..self }
+    }
+
+    /// A new search that goes as far as this one.
+    pub fn another(&self) -> Self {
+        Self { enters_code: self.enters_code, ..Self::new(self.graph) }
     }
 
     /// From now on, test suites that a test starts are shown but not entered. A test of a Git hook may start every
@@ -107,11 +123,18 @@ impl<'g> Search<'g> {
             if processes.insert(visit.process) && processes.len() > limits::PROCESSES {
                 return Some(visit);
             }
-            if matches!(*self.graph.vertex(visit.edge.to), Vertex::Entry(group, _) if !prepared.contains(&group)) {
-                self.prepare([&visit].into_iter().chain(&queue), &mut prepared);
+            if let Vertex::Entry(group, _) = *self.graph.vertex(visit.edge.to) {
+                if !prepared.contains(&group) {
+                    self.prepare([&visit].into_iter().chain(&queue), &mut prepared);
+                }
+                self.is_cut_short |=
+                    self.graph.group(group).program(&self.graph.process(visit.process).cwd).1.is_cut_short;
             }
             self.visits.push(visit);
             found = self.graph.edges(visit.edge.to, visit.process).iter().map(|edge| self.next(visit, edge)).collect();
+            if matches!(self.graph.vertex(visit.edge.to), Vertex::Tool(Node::Task(_))) {
+                found.retain(|needed| !(self.skips)(self, needed));
+            }
         }
     }
 
@@ -129,7 +152,7 @@ impl<'g> Search<'g> {
         groups
             .par_iter()
             .with_max_len(1)
-            .for_each(|&(group, process)| _ = graph.program(group, &graph.process(process).cwd));
+            .for_each(|&(group, process)| graph.group(group).prepare(&graph.process(process).cwd));
     }
 
     /// When processes start one another again with what they were given, what differs between their starts widens.
@@ -179,6 +202,18 @@ impl<'g> Search<'g> {
         starts.processes.insert(wide);
         starts.last = Some(wide);
         wide
+    }
+
+    /// The chain to a browser that a visit is, or that its entry plainly imports.
+    pub fn browser_at(&self, visit: Visit<'g>) -> Option<Vec<Step>> {
+        match *self.graph.vertex(visit.edge.to) {
+            Vertex::Tool(Node::Browser) => Some(self.chain(visit)),
+            Vertex::Entry(group, place) => {
+                let (_, steps) = self.graph.group(group).plain_browser().filter(|(first, _)| *first == place)?;
+                Some(self.chain_on(visit, steps))
+            }
+            _ => None,
+        }
     }
 
     /// The steps from the start to a visit.

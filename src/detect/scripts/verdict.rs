@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::graph::{Edge, Graph, Vertex};
 use super::needs::{self, NeedsComment};
+use super::quiet;
 use super::search::{Search, Visit};
 use crate::detect::modules::Memo;
 use crate::detect::syntax::Dialect;
@@ -35,18 +36,27 @@ struct Open<'g> {
 pub fn classify(graph: Graph<'_>, comments: &Comments, start: &[Edge], id: Option<&str>) -> Classification {
     // Most scripts that need a browser show it in a command or a plain import, and then no flow is needed.
     let mut plain = None;
-    Search::of_commands(graph).walk(start, |search, visit| {
-        plain = browser_at(search, visit);
+    Search::of_commands(graph).skipping(quiet::is_quiet).walk(start, |search, visit| {
+        plain = search.browser_at(visit);
         if plain.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     if let Some(chain) = plain {
         return Classification::of(Needs::Browser, chain);
     }
-    let (mut search, mut found) = (Search::new(graph), Classification::of(Needs::Headless, Vec::new()));
+    let (first, is_sure) =
+        search(Graph { allows_first_look: !graph.linker.is_exhaustive, ..graph }, comments, start, id);
+    if is_sure { first } else { search(graph, comments, start, id).0 }
+}
+
+/// The class, and whether it stands. After a look that was cut short it does only for a script that is unknown for good, since
+/// further effects could not make that headless.
+fn search(graph: Graph<'_>, comments: &Comments, start: &[Edge], id: Option<&str>) -> (Classification, bool) {
+    let (mut search, mut found) =
+        (Search::new(graph).skipping(quiet::is_quiet), Classification::of(Needs::Headless, Vec::new()));
     let (mut open, mut places): (Vec<Open<'_>>, FxHashSet<_>) = Default::default();
     let too_many = search.walk(start, |search, visit| {
         match graph.vertex(visit.edge.to) {
-            _ if let Some(chain) = browser_at(search, visit) => (found.needs, found.chain) = (Needs::Browser, chain),
+            _ if let Some(chain) = search.browser_at(visit) => (found.needs, found.chain) = (Needs::Browser, chain),
             Vertex::Tool(Node::Overridden) if found.chain.is_empty() => found.chain = search.chain(visit),
             // Many processes come to the same place.
             Vertex::Tool(Node::Unknown(_))
@@ -79,8 +89,10 @@ pub fn classify(graph: Graph<'_>, comments: &Comments, start: &[Edge], id: Optio
         }
         if found.needs == Needs::Browser { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
+    let is_unknown_for_good = found.needs != Needs::Browser && open.iter().any(|open| open.program.is_none());
+    let is_sure = is_unknown_for_good || !search.is_cut_short;
     let (chain, remedy) = match (too_many, open.first()) {
-        _ if found.needs == Needs::Browser => return found,
+        _ if found.needs == Needs::Browser => return (found, is_sure),
         (Some(last), _) => {
             let first = search.chain(last).into_iter().take(1);
             (
@@ -96,24 +108,12 @@ pub fn classify(graph: Graph<'_>, comments: &Comments, start: &[Edge], id: Optio
             let comment = opener.map(needs::suggestion);
             (chain, first.program.map(|program| commands(&[program])).or(comment))
         }
-        (None, None) => return found,
+        (None, None) => return (found, is_sure),
     };
     // `[commands]` settles the script only where nothing but programs stands in the way.
     let programs: Option<Vec<&str>> = open.iter().map(|open| open.program).collect();
     let settle = programs.filter(|_| too_many.is_none()).map(|programs| commands(&programs)).or_else(|| id.map(gate));
-    Classification { needs: Needs::Unknown, chain, settle, remedy, ..found }
-}
-
-/// The chain to a browser that a visit is, or that its entry plainly imports.
-fn browser_at<'g>(search: &Search<'g>, visit: Visit<'g>) -> Option<Vec<Step>> {
-    match *search.graph.vertex(visit.edge.to) {
-        Vertex::Tool(Node::Browser) => Some(search.chain(visit)),
-        Vertex::Entry(group, place) => {
-            let (_, steps) = search.graph.plain_browser(group).filter(|(first, _)| *first == place)?;
-            Some(search.chain_on(visit, steps))
-        }
-        _ => None,
-    }
+    (Classification { needs: Needs::Unknown, chain, settle, remedy, ..found }, is_sure)
 }
 
 /// The comment at an unknown's place, or at a call of a wrapper on the way to it.

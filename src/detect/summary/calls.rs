@@ -9,7 +9,7 @@ use super::{actions, folders, subcommands};
 use crate::detect::pattern::ANY_TEXT;
 use crate::detect::syntax::CallStyle;
 use crate::detect::values::flow::Interest;
-use crate::detect::values::flow::graph::{Definition, ELEMENTS, Key, SiteId, TokenKind, Usage};
+use crate::detect::values::flow::graph::{Definition, ELEMENTS, Key, SiteId, TokenKind, UNFOLLOWED, Usage};
 use crate::detect::values::fold::{self, Heap, both, fold, guarded_alternatives, unary, unknown_frame};
 use crate::detect::values::library::{self, Behaviour};
 use crate::detect::values::objects::{Reader, in_context, of_token};
@@ -147,7 +147,10 @@ impl<'s, 'a, S: Summaries<'a>> Call<'s, S> {
             value.is_nullish()
                 || matches!(value.kind(), Kind::Object(token, _) if eval.flow[node].tokens.contains(token))
         };
+        // A full look may tell what is called.
+        let is_unfollowed = eval.flow.budget.is_cut_short && eval.flow[node].tokens.contains(&UNFOLLOWED);
         if eval.flow[site].is_opaque
+            && !is_unfollowed
             && (callee.is_never() || callee.any(&|value| !is_own(value)) || callee.defined().is_never())
         {
             self.hand_on(&callee, way);
@@ -214,7 +217,7 @@ impl<'s, 'a, S: Summaries<'a>> Call<'s, S> {
     }
 
     fn use_anyhow(&mut self, token: TokenId, usage: Usage, way: &Way) {
-        if usage == Usage::Call && !self.eval().flow.is_hot(token) {
+        if usage == Usage::Call && !self.eval().flow.is_hot(token) || self.eval().flow.leaves_out_guess() {
             return;
         }
         let general = self.eval().flow.any_use(token, usage);

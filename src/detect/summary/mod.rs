@@ -34,6 +34,8 @@ pub struct Program {
     pub top_levels: FxHashMap<FileId, FunctionId>,
     /// The files whose exports the flow has followed from a computed load.
     pub links: FxHashSet<(SiteId, FileId)>,
+    /// It comes of a first look, which has passed something over.
+    pub is_cut_short: bool,
 }
 
 #[derive(Default)]
@@ -50,7 +52,7 @@ impl Program {
         let files: Vec<FileId> = entries.iter().map(|entry| entry.file).collect();
         let mut flow = Flow::new(scope, &files);
         if !flow.functions.iter().any(|function| function.has_effects) {
-            return Self::default();
+            return Self { is_cut_short: flow.budget.is_cut_short, ..Self::default() };
         }
         if entries[0].role == Role::Main {
             flow.wake_arguments();
@@ -84,6 +86,7 @@ impl Program {
                 .filter(|(file, _)| done.eval.flow.scope.is_hot_file(**file))
                 .map(|(&file, module)| (file, module.top))
                 .collect(),
+            is_cut_short: done.eval.flow.budget.is_cut_short,
             links: done.links.iter().filter_map(file_of).collect(),
             effects: done.functions.into_iter().map(|(function, summary)| (function, summary.closed)).collect(),
         }

@@ -211,8 +211,12 @@ impl<'a> Summarizer<'a> {
         if effect.condition.truth() == Some(false) || !self.functions.entry(function).or_default().seen.insert(key) {
             return;
         }
+        let (terms, flow) = (effect.terms(), &self.eval.flow);
+        // A full look may tell where it leads.
+        if flow.budget.is_cut_short && terms.iter().any(Term::has_widened) {
+            return;
+        }
         // The objects that a loop is over can be read only as long as the flow graph is there.
-        let terms = effect.terms();
         if !is_open && terms.iter().any(|term| term.has_heap() && term.has_picks()) {
             let cases = fold::split(&mut self.eval, terms, &|_, _| true);
             return cases.into_iter().for_each(|case| self.add(function, effect.with_terms(case)));
@@ -243,6 +247,7 @@ impl<'a> Summarizer<'a> {
                 let terms: Vec<Term> = effect.terms().iter().map(|term| self.eval.sketch(term)).collect();
                 self.add(function, effect.with_terms(terms));
             }
+            Some(_) if !has_room && self.eval.flow.leaves_out_guess() => {}
             Some(site) if !has_room => {
                 calls::grounded(self, &effect, site).into_iter().for_each(|effect| self.add(function, effect))
             }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use tree_sitter::{Query, QueryCursor, StreamingIterator, Tree};
 
 use super::language::Grammar;
-use super::scan;
+use super::scan::{self, Shape};
 
 /// How a spawner takes its command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,10 +63,13 @@ struct Compiled {
     forms: Vec<Option<Form>>,
 }
 
-fn compiled(grammar: Grammar) -> &'static Compiled {
-    static COMPILED: [OnceLock<Compiled>; 3] = [const { OnceLock::new() }; 3];
-    COMPILED[grammar as usize].get_or_init(|| {
-        let source = concat!(include_str!("../../../queries/loads.scm"), include_str!("../../../queries/spawns.scm"));
+fn compiled(grammar: Grammar, shape: Shape) -> &'static Compiled {
+    static COMPILED: [[OnceLock<Compiled>; 2]; 3] = [const { [const { OnceLock::new() }; 2] }; 3];
+    COMPILED[grammar as usize][shape as usize].get_or_init(|| {
+        let source = match shape {
+            Shape::Name => include_str!("../../../queries/names.scm"),
+            Shape::Expression => include_str!("../../../queries/expressions.scm"),
+        };
         let query = Query::new(&grammar.language(), source).expect("a test compiles every query");
         let forms = query.capture_names().iter().map(|name| Form::of_capture(name)).collect();
         Compiled { query, forms }
@@ -80,12 +83,14 @@ pub type Marks = FxHashMap<usize, Form>;
 /// queries costs more than parsing most files, and most repos never need it.
 pub fn mark(tree: &Tree, text: &str, grammar: Grammar, everywhere: bool) -> Marks {
     let ranges = match everywhere {
-        true => Vec::from_iter(Some(0..text.len())),
-        false => scan::forms(text).filter(|&at| may_be_form(tree, at)).map(|at| at..at + 1).collect(),
+        true => vec![(0..text.len(), Shape::Name), (0..text.len(), Shape::Expression)],
+        false => {
+            scan::forms(text).filter(|&(at, _)| may_be_form(tree, at)).map(|(at, shape)| (at..at + 1, shape)).collect()
+        }
     };
     let mut marks = Marks::default();
-    for range in ranges {
-        let (Compiled { query, forms }, mut cursor) = (compiled(grammar), QueryCursor::new());
+    for (range, shape) in ranges {
+        let (Compiled { query, forms }, mut cursor) = (compiled(grammar, shape), QueryCursor::new());
         let mut matches = cursor.set_byte_range(range).matches(query, tree.root_node(), text.as_bytes());
         while let Some(found) = matches.next() {
             let captures = found.captures().iter();
@@ -108,9 +113,10 @@ mod tests {
     #[test]
     fn every_query_compiles_and_every_capture_has_a_meaning() {
         for grammar in [Grammar::JavaScript, Grammar::TypeScript, Grammar::Tsx] {
-            let Compiled { query, forms } = compiled(grammar);
-            for (name, form) in query.capture_names().iter().zip(forms) {
-                assert_eq!(name.starts_with('_'), form.is_none(), "@{name}");
+            for Compiled { query, forms } in [Shape::Name, Shape::Expression].map(|shape| compiled(grammar, shape)) {
+                for (name, form) in query.capture_names().iter().zip(forms) {
+                    assert_eq!(name.starts_with('_'), form.is_none(), "@{name}");
+                }
             }
         }
     }

@@ -73,20 +73,37 @@ pub fn spawns(text: &str) -> impl Iterator<Item = u32> {
     globals.chain(others).map(|at| at as u32).chain(spawn_words(text))
 }
 
+/// Which file of `queries` has a form.
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Name,
+    Expression,
+}
+
 /// The places where a form of the queries can be, in no order.
-pub fn forms(text: &str) -> impl Iterator<Item = usize> {
+pub fn forms(text: &str) -> impl Iterator<Item = (usize, Shape)> {
     let bytes = text.as_bytes();
-    let is_hidden_require = |&at: &usize| {
-        let after = &text[at + "require".len()..];
-        text[..at].ends_with("eval('") || text[..at].ends_with("eval(\"") || text[..at].ends_with("eval(`") || {
-            text[..at].trim_end().ends_with('.') && !text[..at].ends_with("module.") && after.starts_with('(')
-        }
+    let opens_string = |&at: &usize| text[..at].ends_with(['\'', '"', '`']);
+    // A comment may stand before the dot of `module.parent.require`.
+    let is_of_module = |object: &str| {
+        let object = object.trim_end_matches([' ', '?']);
+        ["parent", "main", "mainModule", "/"].iter().any(|end| object.ends_with(end))
+            || object.ends_with(char::is_whitespace)
+    };
+    let is_hidden_require = move |&at: &usize| {
+        let (before, after) = (&text[..at], &text[at + "require".len()..]);
+        opens_string(&at) && before[..at - 1].ends_with("eval(")
+            || before.trim_end().strip_suffix('.').is_some_and(is_of_module) && after.starts_with('(')
     };
     let requires = word_offsets(text, "require").filter(is_hidden_require);
-    let others =
-        ["createRequire", "return import("].into_iter().flat_map(|word| memchr::memmem::find_iter(bytes, word));
-    let spawns = spawn_words(text).map(|at| at as usize).filter(|&at| !matches!(bytes[at], b'$' | b'W' | b'm'));
-    requires.chain(others).chain(spawns)
+    let imports = memchr::memmem::find_iter(bytes, "return import(").filter(opens_string);
+    let names = memchr::memmem::find_iter(bytes, "createRequire").map(|at| (at, Shape::Name));
+    let spawns = spawn_words(text).map(|at| at as usize).filter_map(|at| match bytes[at] {
+        b'$' | b'W' | b'm' => None,
+        b'p' => Some((at, Shape::Expression)),
+        _ => Some((at, Shape::Name)),
+    });
+    requires.chain(imports).map(|at| (at, Shape::Expression)).chain(names).chain(spawns)
 }
 
 fn spawn_words(text: &str) -> impl Iterator<Item = u32> {
@@ -129,6 +146,22 @@ fn takes_only_types(before: &[u8]) -> bool {
 pub fn lists_names(text: &str, at: u32) -> bool {
     let (before, rest) = text.split_at(at as usize);
     rest.starts_with("from") && before.trim_end().ends_with('}')
+}
+
+/// The words between the braces, where the `from` at an offset ends an `import { a, b as c }` with nothing else in it.
+pub fn imported_words(text: &str, at: u32) -> Option<impl Iterator<Item = &str>> {
+    let names = text[..at as usize].strip_suffix("} ").filter(|_| lists_names(text, at))?;
+    let open = names.bytes().rposition(|byte| !is_word_byte(byte) && !byte.is_ascii_whitespace() && byte != b',')?;
+    let is_plain = names.as_bytes()[..=open].ends_with(b"import {");
+    is_plain.then(|| names[open + 1..].split(|c: char| !is_word_byte(c as u8)).filter(|word| !word.is_empty()))
+}
+
+/// Whether the line of an offset starts as a top-level import does. It is then so likely code that asking costs more.
+pub fn is_unindented_statement(text: &str, at: u32) -> bool {
+    const NEARBY: usize = 256;
+    let from = (at as usize).saturating_sub(NEARBY);
+    let start = memchr::memrchr(b'\n', &text.as_bytes()[from..at as usize]).map_or(0, |end| from + end + 1);
+    ["import ", "export ", "} from ", "const ", "var "].iter().any(|opening| text[start..].starts_with(opening))
 }
 
 /// What follows the word `import` at `next`.
@@ -244,7 +277,16 @@ pub fn wide_space(bytes: &[u8]) -> usize {
 }
 
 pub fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$'
+    // The tokenizer asks this of most bytes, and a table has no branch to mispredict.
+    static IS_WORD_BYTE: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+            byte += 1;
+        }
+        table
+    };
+    IS_WORD_BYTE[byte as usize]
 }
 
 /// Whether the `length` bytes at `at` are a whole word.

@@ -25,6 +25,7 @@ pub struct Source {
     outline: OnceLock<Option<Outline>>,
     lines: OnceLock<LineIndex>,
     words: OnceLock<FxHashSet<u64>>,
+    has_open_exports: OnceLock<bool>,
     top_level: OnceLock<Result<TopLevel, ParseError>>,
 }
 
@@ -41,8 +42,8 @@ impl Source {
             Dialect::Declarations => (Vec::new(), Grammar::TypeScript),
             Dialect::Component | Dialect::Astro => blocks::script_blocks(&text, dialect == Dialect::Astro),
         };
-        let (outline, lines, words, top_level) = Default::default();
-        Self { text, code, grammar, is_exhaustive, outline, lines, words, top_level }
+        let (outline, lines, words, has_open_exports, top_level) = Default::default();
+        Self { text, code, grammar, is_exhaustive, outline, lines, words, has_open_exports, top_level }
     }
 
     pub fn has_types(&self) -> bool {
@@ -71,6 +72,12 @@ impl Source {
             words.filter(|word| !word.is_empty()).map(xxh3_64).collect()
         });
         !word.bytes().all(scan::is_word_byte) || words.contains(&xxh3_64(word.as_bytes()))
+    }
+
+    /// Whether it may export names that its text does not hold, as `export *` and `module.exports = other` do.
+    pub fn has_open_exports(&self) -> bool {
+        let is_open = |at: usize| self.text[at + "export".len()..].trim_start().starts_with(['*', '=', 's']);
+        *self.has_open_exports.get_or_init(|| memchr::memmem::find_iter(self.text.as_bytes(), "export").any(is_open))
     }
 
     /// Whether the word at an offset follows the dot of `object.word`.
@@ -215,7 +222,7 @@ fn cuts_only_bodies(tree: &Tree, excerpt: &Excerpt) -> bool {
     excerpt.joints().all(|at| {
         tree.root_node().descendant_for_byte_range(at - 1, at + 1).is_some_and(|braces| match braces.kind() {
             "statement_block" => braces.parent().is_some_and(lower::is_function),
-            kind => kind == "object_type",
+            kind => matches!(kind, "object_type" | "interface_body"),
         })
     })
 }

@@ -9,7 +9,7 @@ use crate::model::Span;
 pub struct Parts {
     /// Statements at every depth, each before those inside it.
     pub statements: Vec<Span>,
-    /// What stands between the braces of each function, at every depth, each before those inside it.
+    /// What stands between the braces of each function and each declared type, at every depth, each before those inside it.
     pub bodies: Vec<Span>,
     /// Comments, strings of several words, and patterns that end in `$`, in order.
     pub prose: Vec<Span>,
@@ -20,6 +20,7 @@ pub fn read(text: &str, grammar: Grammar) -> Option<Parts> {
     let mut lexer = Lexer {
         bytes: text.as_bytes(),
         has_jsx: grammar != Grammar::TypeScript,
+        has_types: grammar.has_types(),
         at: if text.starts_with("#!") { line_length(text.as_bytes()) } else { 0 },
         last: Token::Start,
         last_end: 0,
@@ -76,17 +77,20 @@ struct Group {
     awaits_body: bool,
     /// `):` came: braces after a type are a function's body.
     in_return_type: bool,
+    /// The statement declares a type, so its braces hold nothing that runs.
+    declares_type: bool,
 }
 
 impl Group {
     fn new(kind: Kind) -> Self {
-        Self { kind, statement: None, body: None, awaits_body: false, in_return_type: false }
+        Self { kind, statement: None, body: None, awaits_body: false, in_return_type: false, declares_type: false }
     }
 }
 
 struct Lexer<'a> {
     bytes: &'a [u8],
     has_jsx: bool,
+    has_types: bool,
     at: usize,
     last: Token,
     last_end: usize,
@@ -106,7 +110,7 @@ impl Lexer<'_> {
         while let Some(&byte) = self.bytes.get(self.at) {
             match (byte, self.bytes.get(self.at + 1)) {
                 (b'\n' | b'\r', _) => (self.on_new_line, self.at) = (true, self.at + 1),
-                (b' ' | b'\t', _) => self.at += 1,
+                (b' ' | b'\t', _) => self.at += self.bytes[self.at..].iter().take_while(|&&next| next == byte).count(),
                 (b'/', Some(b'/')) => self.comment(line_length(&self.bytes[self.at..])),
                 (b'/', Some(b'*')) => self.comment(self.comment_length()?),
                 _ => {
@@ -165,6 +169,9 @@ impl Lexer<'_> {
             self.end_statement();
             self.group.statement = Some(self.statements.len());
             self.statements.push(Span::new(self.last_end, self.last_end));
+            let declaration = rest.strip_prefix(b"export ").unwrap_or(rest);
+            self.group.declares_type =
+                self.has_types && (declaration.starts_with(b"interface ") || declaration.starts_with(b"type "));
         }
         self.at += length.max(1);
         if length > 0 {
@@ -239,7 +246,7 @@ impl Lexer<'_> {
     fn end_statement(&mut self) {
         if let Some(open) = self.group.statement.take() {
             self.statements[open].end = self.last_end as u32;
-            (self.group.awaits_body, self.group.in_return_type) = (false, false);
+            (self.group.awaits_body, self.group.in_return_type, self.group.declares_type) = (false, false, false);
         }
     }
 
@@ -285,8 +292,9 @@ impl Lexer<'_> {
         let is_body = self.group.awaits_body && self.last != Token::Operator;
         self.group.awaits_body &= !is_body;
         self.group.in_return_type &= !is_block;
+        let is_type = self.group.declares_type;
         let token = self.open(if is_block && !is_body { Kind::Block } else { Kind::Braces });
-        if is_function && !is_body {
+        if is_function && !is_body || is_type {
             self.group.body = Some(self.bodies.len());
             self.bodies.push(Span::new(self.at, self.at));
         }

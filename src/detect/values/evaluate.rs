@@ -100,7 +100,7 @@ impl<'a> Evaluator<'a> {
 
     fn has_too_many_sources(&self) -> bool {
         let limit = if self.flow.has_lost_much() { limits::TERM_SOURCES / 8 } else { limits::TERM_SOURCES };
-        self.sources() - self.target_start > limit
+        self.sources() - self.target_start > limit || self.flow.has_given_up()
     }
 
     /// Begins to count the sources of another target. Gives what `resume_target` needs to go on with the one before.
@@ -127,6 +127,10 @@ impl<'a> Evaluator<'a> {
             let node = self.flow[function].exprs[body[id].test.0 as usize];
             if is_kept(self, node) {
                 let test = self.test(node);
+                // A full look may rule the code out, so a first one must not count it.
+                if self.flow.budget.is_cut_short && self.term(node).has_widened() {
+                    return Kind::Bool(false).into();
+                }
                 let test = if body[id].holds { test } else { unary(self, Op::Js(Operator::Not), &test) };
                 all = both(self, &all, &test);
             }

@@ -4,7 +4,7 @@
 //! is immutable and is identified by a hash of its structure, so equal terms from different calls count as one.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -28,6 +28,11 @@ struct Inner {
     has_heap: bool,
     /// Some part of it was widened.
     has_widened: bool,
+}
+
+thread_local! {
+    // Each thread has its own, since threads that share a count of references slow one another.
+    static COMMON: [Term; 3] = [Kind::Union, Kind::Unknown, Kind::Undefined].map(Term::from);
 }
 
 impl PartialEq for Term {
@@ -124,16 +129,15 @@ impl Term {
     }
 
     pub fn never() -> Self {
-        static NEVER: LazyLock<Term> = LazyLock::new(|| Kind::Union.into());
-        NEVER.clone()
+        COMMON.with(|[never, ..]| never.clone())
     }
 
     pub fn unknown() -> Self {
-        Kind::Unknown.into()
+        COMMON.with(|[_, unknown, _]| unknown.clone())
     }
 
     pub fn undefined() -> Self {
-        Kind::Undefined.into()
+        COMMON.with(|[.., undefined]| undefined.clone())
     }
 
     pub fn widened(limit: Limit) -> Self {

@@ -87,7 +87,7 @@ impl<'a> Impact<'a> {
                 let view = linker.view(entry.resolution.clone());
                 imports.has_package |= entry.role != Role::Main;
                 let mut computed: Vec<_> =
-                    self.graph.program(group, &process.cwd).1.links.iter().map(|&(_, file)| file).collect();
+                    self.graph.group(group).program(&process.cwd).1.links.iter().map(|&(_, file)| file).collect();
                 computed.sort_unstable_by_key(|&file| linker.modules.path(file));
                 let imported = [entry.file].into_iter().chain(computed).find_map(|file| imports.follow(&view, file));
                 imported.or_else(|| {

@@ -122,8 +122,14 @@ pub fn data(b: &mut Builder<'_, '_>, value: NodeId) -> NodeId {
 }
 
 fn loader(b: &mut Builder<'_, '_>, kind: LoaderKind, base: NodeId) -> NodeId {
-    let token = b.graph.library(&library::loader(kind, ANY_TEXT));
-    b.holding(Definition::Compound(Kind::Loader(kind), [base][..].into()), token)
+    loader_node(b, Definition::Compound(Kind::Loader(kind), [base][..].into()), &library::loader(kind, ANY_TEXT))
+}
+
+/// A loader is followed in the flow of its own file, and not again in each that needs a value from there.
+pub fn loader_node<'a>(b: &mut Builder<'_, 'a>, definition: Definition<'a>, loader: &Term) -> NodeId {
+    let is_followed = b.graph.scope.follows_loaders_of(b.graph[b.function].file);
+    let token = if is_followed { b.graph.library(loader) } else { OPAQUE };
+    b.holding(definition, token)
 }
 
 fn new_map(b: &mut Builder<'_, '_>) -> NodeId {

@@ -3,9 +3,10 @@
 //! Backwards, a *wanted* node wakes whatever can add a token to it. Forwards, a *tracked* token wakes wherever it can go.
 //! Each of those can lead to more of both. All that one value leads to is its *slice*, and one that grows too large is widened.
 
+use super::budget;
 use super::build::Builder;
 use super::graph::*;
-use super::scope::{Interest, Question};
+use super::scope::{Interest, Look, Question};
 use super::wake::{Exported, Mentions, wake, wake_importers, wake_mentions, wake_module, wake_word};
 use crate::detect::syntax::{CallStyle, Context};
 use crate::detect::values::term::{FunctionId, NodeId, Op, TokenId};
@@ -17,7 +18,7 @@ pub fn want(graph: &mut Graph<'_>, node: NodeId) {
     let is_open = is_boundary
         || matches!(graph[node].definition, Definition::Cell(token, _) if is_made(graph, token) && graph[token].interest == Interest::None);
     graph.admit_all(node);
-    if is_open && !has_room(graph, is_boundary) {
+    if is_open && !has_room(graph, node, is_boundary) {
         return graph.hold(node, UNFOLLOWED);
     }
     for at in 0..graph[node].inputs.len() {
@@ -45,7 +46,10 @@ pub fn want(graph: &mut Graph<'_>, node: NodeId) {
 }
 
 /// Whether the current slice can grow. A parameter or a result, which `is_boundary`, counts to its size.
-fn has_room(graph: &mut Graph<'_>, is_boundary: bool) -> bool {
+fn has_room(graph: &mut Graph<'_>, node: NodeId, is_boundary: bool) -> bool {
+    if budget::stops_at(graph, node) {
+        return false;
+    }
     let limit =
         if graph.is_tangled() || graph.scope.question == Question::Loads { limits::SLICE / 4 } else { limits::SLICE };
     let size = &mut graph.slice_sizes[graph.slice.0 as usize];
@@ -60,7 +64,7 @@ fn is_made(graph: &Graph<'_>, token: TokenId) -> bool {
 }
 
 pub fn track(graph: &mut Graph<'_>, token: TokenId, interest: Interest) {
-    if graph[token].interest >= interest {
+    if graph[token].interest >= interest || interest == Interest::Hot && budget::passes_over(graph, token) {
         return;
     }
     if token == ARGV && graph[token].interest == Interest::None {
@@ -69,7 +73,7 @@ pub fn track(graph: &mut Graph<'_>, token: TokenId, interest: Interest) {
     let (slice, held) = (graph.slice, &mut graph[token]);
     let was_moving = held.is_moving();
     (held.interest, held.slice, held.is_dropped) = (interest, slice, false);
-    if graph[token].aliases > limits::ALIASES || is_made(graph, token) && !has_room(graph, false) {
+    if graph[token].aliases > limits::ALIASES || is_made(graph, token) && !has_room(graph, graph[token].node, false) {
         return lose(graph, token);
     }
     for at in 0..graph[token].holders.len() {
@@ -88,7 +92,7 @@ pub fn lose(graph: &mut Graph<'_>, token: TokenId) {
     }
     graph.hold(LOST, token);
     graph[token].cells.clone().into_iter().for_each(|(_, cell)| graph.hold(cell, UNFOLLOWED));
-    if graph[token].interest == Interest::Hot {
+    if graph[token].interest == Interest::Hot && !budget::cuts_short(graph) {
         graph.dropped += 1;
         escape_where_made(graph, token);
     }
@@ -129,7 +133,8 @@ pub fn follow(graph: &mut Graph<'_>, node: NodeId, token: TokenId) {
     }
     graph.slice = graph[token].slice;
     let is_boundary = matches!(graph[node].definition, Definition::Parameter(_) | Definition::Result(_));
-    if is_boundary && !has_room(graph, true) && is_made(graph, token) {
+    let stops = if is_boundary { !has_room(graph, node, true) } else { budget::stops_at(graph, node) };
+    if stops && is_made(graph, token) {
         return lose(graph, token);
     }
     (graph[node].interest, graph[node].slice) = (interest, graph.slice);
@@ -141,6 +146,9 @@ pub fn follow(graph: &mut Graph<'_>, node: NodeId, token: TokenId) {
             let is_namespace = matches!(graph[token].kind, TokenKind::Namespace(own) if own == file)
                 && graph.scope.view.source(file).is_ok_and(|source| !source.text.contains("module.exports"));
             wake_importers(graph, file, if is_namespace { Exported::Namespace } else { Exported::Anything });
+        }
+        Definition::Cell(_, "constructor") if interest == Interest::Hot && graph.scope.look == Look::First => {
+            budget::cuts_short(graph);
         }
         // Holding an instance is no way to call all that its class can do.
         Definition::Cell(token, "constructor") => graph.track(token, Interest::Uses),
@@ -235,7 +243,8 @@ pub fn heat_site(graph: &mut Graph<'_>, site: SiteId) {
 
 /// Makes every call of the function an event, or every import of a module whose top level it is.
 pub fn heat(graph: &mut Graph<'_>, function: FunctionId) {
-    if std::mem::replace(&mut graph[function].has_effects, true) {
+    let is_passed_over = graph[function].parent.is_some() && budget::passes_over(graph, graph[function].token);
+    if is_passed_over || std::mem::replace(&mut graph[function].has_effects, true) {
         return;
     }
     let file = graph[function].file;

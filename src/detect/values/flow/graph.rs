@@ -78,6 +78,7 @@ pub struct Graph<'a> {
     pub sliced: u32,
     /// How often a tracked token has come to a new node.
     pub tracked_moves: u64,
+    pub budget: Budget,
     libraries: FxHashMap<Term, TokenId>,
     /// The tokens of each node after its first few, which are searched in place.
     held: FxHashSet<(NodeId, TokenId)>,
@@ -151,6 +152,7 @@ impl<'a> Graph<'a> {
             slice_sizes: vec![0],
             sliced: 0,
             tracked_moves: 0,
+            budget: Budget::default(),
             dropped: 0,
             libraries: FxHashMap::default(),
             held: FxHashSet::default(),
@@ -433,13 +435,7 @@ impl<'a> Graph<'a> {
 
     /// Whether the objects that can have effects go so far that contexts would tell little.
     pub fn is_tangled(&self) -> bool {
-        self.dropped > limits::TANGLE
-    }
-
-    /// Whether so many objects are no longer followed that a long search would end at one of them. The lint has no hot
-    /// objects, so there all count.
-    pub fn has_lost_much(&self) -> bool {
-        self.is_tangled() || self.scope.question == Question::Loads && self[LOST].tokens.len() > limits::TANGLE as usize
+        self.dropped > limits::TANGLE || self.dropped > 0 && self.budget.on_calls > limits::TANGLE_NODES
     }
 
     /// Whether a token can have an effect, or holds something that can.

@@ -4,6 +4,7 @@
 //! `builtins` write the constraints, `solve` works them off, and `demand` and `wake` decide which code has to be read.
 
 mod bodies;
+mod budget;
 mod build;
 mod builtins;
 mod demand;
@@ -24,10 +25,10 @@ use super::lists;
 use super::term::{Class, FunctionId, Input, Kind, NodeId, Term, TokenId};
 use crate::detect::modules::{FileId, Target};
 use crate::detect::syntax::{CallStyle, Context};
-use crate::model::Span;
+use crate::model::{Span, limits};
 use build::Builder;
-use graph::{ARGV, Event, Graph, RUNTIME, SiteId, UNDEFINED, Usage};
-pub use scope::{Importers, Inertness, Interest, Question, Scope};
+use graph::{ARGV, Event, Graph, LOST, RUNTIME, SiteId, UNDEFINED, Usage};
+pub use scope::{Importers, Inertness, Interest, Look, Question, Scope};
 
 /// A flow graph that is solved whenever it can be read.
 pub struct Flow<'a> {
@@ -51,7 +52,8 @@ impl<'a> Deref for Flow<'a> {
 
 impl<'a> Flow<'a> {
     /// The flow of some files, of which there is at least one, and of what they load.
-    pub fn new(scope: Scope<'a>, files: &[FileId]) -> Self {
+    pub fn new(mut scope: Scope<'a>, files: &[FileId]) -> Self {
+        scope.start_with(files);
         let mut flow = Self {
             graph: Graph::new(scope, files[0]),
             growth: 0,
@@ -124,8 +126,33 @@ impl<'a> Flow<'a> {
 
     /// Completes a node's tokens.
     pub fn want(&mut self, node: NodeId) {
+        self.for_value(|graph| graph.want(node));
+    }
+
+    /// Asks for something on behalf of a term, in a slice of its own.
+    fn for_value(&mut self, ask: impl FnOnce(&mut Graph<'a>)) {
         self.graph.start_slice();
-        self.after(|graph| graph.want(node));
+        self.graph.budget.is_for_value = true;
+        self.after(ask);
+        self.graph.budget.is_for_value = false;
+    }
+
+    /// Whether so many objects are no longer followed that a long search would end at one of them. The lint has no hot
+    /// objects, so there all count.
+    pub fn has_lost_much(&self) -> bool {
+        self.is_tangled()
+            || budget::has_strayed(self)
+            || self.scope.question == Question::Loads && self[LOST].tokens.len() > limits::TANGLE as usize
+    }
+
+    /// Whether a file's own loads and spawns depend so much on other files that only a program's flow can judge them.
+    pub fn has_given_up(&self) -> bool {
+        self.scope.question == Question::Alone && budget::has_strayed(self)
+    }
+
+    /// Whether this is a first look, which leaves out what only may be so. It is then cut short.
+    pub fn leaves_out_guess(&mut self) -> bool {
+        budget::cuts_short(&mut self.graph)
     }
 
     /// Completes the writes to a variable.
@@ -136,8 +163,7 @@ impl<'a> Flow<'a> {
     /// Completes the writes to an object, and with `Interest::Uses` the calls of a function.
     pub fn track(&mut self, token: TokenId, interest: Interest) {
         if self[token].interest < interest {
-            self.graph.start_slice();
-            self.after(|graph| graph.track(token, interest));
+            self.for_value(|graph| graph.track(token, interest));
         }
     }
 
@@ -162,17 +188,19 @@ impl<'a> Flow<'a> {
 
     /// Wakes the code that may set `NODE_OPTIONS` or the folder, in any file that may be loaded.
     pub fn wake_process_changes(&mut self) {
-        let files = self.scope.files.clone();
-        self.names_node_options = files.iter().any(|&file| self.scope.view.links(file).names_node_options);
         let graph = &mut self.graph;
+        let (view, files) = (graph.scope.view.clone(), graph.scope.files.clone());
+        let naming: Vec<FileId> = files.iter().copied().filter(|&file| view.links(file).names_node_options).collect();
+        let beside = graph.scope.loaded_with(&naming);
+        self.names_node_options = !naming.is_empty();
         for file in files {
-            let links = graph.scope.view.links(file);
+            let links = view.links(file);
             for (word, is_named) in [("NODE_OPTIONS", links.names_node_options), ("chdir", links.names_chdir)] {
                 if is_named {
                     wake::wake_word(graph, file, word);
                 }
             }
-            if self.names_node_options {
+            if beside.contains(&file) {
                 wake::wake_computed_variables(graph, file);
             }
         }

@@ -6,7 +6,7 @@ use super::graph::*;
 use crate::detect::modules::{FileId, LoadMode, Target};
 use crate::detect::syntax::{Body, Context, Operator, Source, Statement};
 use crate::detect::values::library;
-use crate::detect::values::term::{NodeId, Op, Term};
+use crate::detect::values::term::{Kind, NodeId, Op, Term};
 
 /// What a module's value is, where `target` is imported or required.
 pub fn module_value(b: &mut Builder<'_, '_>, target: &Target, is_require: bool) -> NodeId {
@@ -87,10 +87,13 @@ pub fn global<'a>(b: &mut Builder<'_, 'a>, file: FileId, name: &'a str) -> NodeI
     let modules = b.graph.scope.view.modules();
     let value = library::global(name, &modules.project.index.absolute(modules.path(file)));
     let mut b = Builder::new(b.graph, top, b.span, Context::default());
-    let mut node = b.constant(value.clone());
+    let mut node = match value.kind() {
+        Kind::Loader(_) => builtins::loader_node(&mut b, Definition::Constant(value.clone()), &value),
+        _ => b.constant(value.clone()),
+    };
     if value == Term::external(":") {
         node = b.union(&[node, b.graph[GLOBAL].node]);
-    } else if b.graph[node].tokens[..] == [OPAQUE] {
+    } else if b.graph[node].tokens[..] == [OPAQUE] && !matches!(value.kind(), Kind::Loader(_)) {
         let stored = b.member(b.graph[GLOBAL].node, name);
         node = b.union(&[node, stored]);
     }

@@ -310,3 +310,14 @@ pub struct Module<'a> {
     /// The names that Node gives a file, and the globals that it uses.
     pub implicit: FxHashMap<&'a str, NodeId>,
 }
+
+/// How many nodes a flow has made for other files than those that it starts with.
+#[derive(Default)]
+pub struct Budget {
+    pub on_calls: usize,
+    pub on_values: usize,
+    /// The evaluator has asked for what is being solved now.
+    pub is_for_value: bool,
+    /// Something was passed over, so there may be more effects than were found.
+    pub is_cut_short: bool,
+}

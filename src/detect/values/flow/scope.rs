@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::detect::modules::{FileId, Target, Unread, View};
+use crate::detect::modules::{FileId, Link, Target, Unread, View};
+use crate::detect::syntax::scan;
 use crate::detect::values::library;
 use crate::detect::values::term::{Kind, LoaderKind, Term};
 use crate::model::Span;
@@ -30,6 +31,14 @@ impl Question {
     pub fn sees_spawns(self) -> bool {
         self.follows_calls() || self == Self::Alone
     }
+}
+
+/// How far the effects of a program are followed towards its start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Look {
+    /// As far as `budget.rs` allows. There may be more effects than it finds.
+    First,
+    Full,
 }
 
 /// What a file's own loads and spawns come to, whoever calls them.
@@ -64,6 +73,9 @@ pub type Importers<'a> = &'a (dyn Fn(FileId) -> Vec<FileId> + Sync);
 pub struct Scope<'a> {
     pub view: View<'a>,
     pub question: Question,
+    pub look: Look,
+    /// The files that the flow starts with.
+    starts: FxHashSet<FileId>,
     /// Where any file of the repo may take part, and not just those that the first ones load.
     repo: Option<Importers<'a>>,
     /// The files that may be loaded, and the importers of each.
@@ -80,6 +92,8 @@ impl<'a> Scope<'a> {
         Self {
             view,
             question,
+            look: Look::Full,
+            starts: FxHashSet::default(),
             repo,
             files: Vec::new(),
             importers: FxHashMap::default(),
@@ -93,6 +107,23 @@ impl<'a> Scope<'a> {
         Self { judge: Some(judge), ..self }
     }
 
+    pub fn with_look(self, look: Look) -> Self {
+        Self { look, ..self }
+    }
+
+    pub fn start_with(&mut self, files: &[FileId]) {
+        self.starts.extend(files);
+    }
+
+    pub fn starts_with(&self, file: FileId) -> bool {
+        self.starts.contains(&file)
+    }
+
+    /// Whether a file's loaders are this flow's to follow. Where any file may take part, each with a computed load has its own.
+    pub fn follows_loaders_of(&self, file: FileId) -> bool {
+        self.repo.is_none() || self.has(file) || self.view.links(file).computed.is_empty()
+    }
+
     /// Takes in a file with all that it may load, and gives the files that are new.
     pub fn add(&mut self, file: FileId) -> Vec<FileId> {
         if self.repo.is_some() {
@@ -103,7 +134,7 @@ impl<'a> Scope<'a> {
         let (mut added, mut next, mut pending) = (self.view.extend(file, &mut self.importers), 0, Vec::new());
         while let Some(&file) = added.get(next) {
             next += 1;
-            let has_seeds = !self.own_seeds(file).is_empty();
+            let has_seeds = self.has_seeds(file);
             let judged = self.judge.filter(|_| has_seeds).and_then(|judge| judge(file));
             self.judged.extend(judged.map(|judged| (file, judged)));
             let computed = judged.filter(|judged| judged.is_inert).map_or(&[][..], |judged| &judged.loads);
@@ -123,6 +154,16 @@ impl<'a> Scope<'a> {
             }
         }
         added
+    }
+
+    /// The files that may be loaded in one process with some of `files`. Test files do not import one another, so that
+    /// leaves most of a suite out.
+    pub fn loaded_with(&self, files: &[FileId]) -> FxHashSet<FileId> {
+        let mut imports: FxHashMap<FileId, Vec<FileId>> = FxHashMap::default();
+        for (&file, importers) in self.importers.iter().filter(|_| !files.is_empty()) {
+            importers.iter().for_each(|&importer| imports.entry(importer).or_default().push(file));
+        }
+        reachable(reachable(files.iter().copied(), &self.importers), &imports)
     }
 
     pub fn has(&self, file: FileId) -> bool {
@@ -172,11 +213,16 @@ impl<'a> Scope<'a> {
             return Vec::new();
         }
         let (links, Ok(source)) = (self.view.links(file), self.view.source(file)) else { return Vec::new() };
-        let matters = |target: &Target| match *target {
-            Target::File(file) => self.view.is_guard(file) && self.is_effect(target),
+        let matters = |link: &Link, target: &Target| match target {
+            Target::File(file) => self.view.is_guard(*file) && self.is_effect(target),
+            // `import { it } from 'node:test'` takes nothing that runs other files.
+            Target::Harmless(name) if self.is_followed_package(target) => scan::imported_words(&source.text, link.at)
+                .is_none_or(|mut words| words.any(|word| self.is_followed_export(name, word))),
             _ => self.is_effect(target) || self.is_followed_package(target),
         };
-        let imports = links.plain.iter().filter(|link| link.targets.iter().any(matters) && source.may_be_code(link.at));
+        let is_seed =
+            |link: &&Link| link.targets.iter().any(|target| matters(link, target)) && source.may_be_code(link.at);
+        let imports = links.plain.iter().filter(is_seed);
         let spawns = if self.question.sees_spawns() { &links.spawns[..] } else { &[] };
         imports.map(|link| link.at).chain(links.computed.iter().chain(spawns).copied()).collect()
     }
@@ -198,6 +244,14 @@ impl<'a> Scope<'a> {
     /// Whether the target is a package whose exports can have effects.
     pub fn is_followed_package(&self, target: &Target) -> bool {
         matches!(target, Target::Harmless(name) | Target::Partial(name, _) if self.interest_in(&library::module(name)) > Interest::None)
+    }
+
+    fn is_followed_export(&self, module: &str, name: &str) -> bool {
+        self.interest_in(&library::member(&library::module(module), name)) > Interest::None
+    }
+
+    pub fn has_seeds(&self, file: FileId) -> bool {
+        !self.own_seeds(file).is_empty()
     }
 
     /// How closely a value of the runtime or of a package is followed.
@@ -224,4 +278,14 @@ impl<'a> Scope<'a> {
         };
         if is_hot { Interest::Hot } else { Interest::None }
     }
+}
+
+fn reachable(start: impl IntoIterator<Item = FileId>, next: &FxHashMap<FileId, Vec<FileId>>) -> FxHashSet<FileId> {
+    let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(start));
+    while let Some(file) = pending.pop() {
+        if found.insert(file) {
+            pending.extend(next.get(&file).into_iter().flatten());
+        }
+    }
+    found
 }

@@ -1,12 +1,12 @@
 //! Wakes functions. One that sleeps is not parsed and has no nodes, so the text alone must say which ones matter.
 
-use super::bodies;
 use super::build::Builder;
 use super::graph::*;
 use super::scope::Interest;
-use crate::detect::modules::{FileId, Link, Target};
+use super::{bodies, budget};
+use crate::detect::modules::{FileId, Target};
 use crate::detect::shell::is_among;
-use crate::detect::syntax::scan::is_word_byte;
+use crate::detect::syntax::scan::{self, Hit, HitKind, is_word_byte};
 use crate::detect::syntax::{ParseError, word_offsets};
 use crate::detect::values::term::{FunctionId, NodeId};
 
@@ -22,7 +22,9 @@ pub fn wake(graph: &mut Graph<'_>, function: FunctionId) {
     graph.awake_files.extend(syntax.is_none().then_some(file));
     match facts {
         Ok((source, body)) => {
+            let before = graph.nodes.len();
             bodies::build(graph, function, source, body);
+            budget::spend(graph, file, graph.nodes.len() - before);
             if syntax.is_none() && graph.scope.question.sees_spawns() {
                 let unread = graph.scope.unread(file).map(|unread| unread.why.to_owned());
                 let reasons = source.is_partial().then(|| ParseError::TooLarge.to_string()).into_iter().chain(unread);
@@ -167,17 +169,18 @@ pub fn wake_importers(graph: &mut Graph<'_>, file: FileId, followed: Exported<'_
     for importer in graph.scope.importers(file) {
         let view = graph.scope.view.clone();
         let Some(source) = view.source(importer).ok().filter(|_| graph.scope.enters(importer)) else { continue };
-        let takes_it = |link: &Link| {
+        let takes_it = |at: u32| {
+            let takes_names = scan::lists_names(&source.text, at);
             let (name, which) = match followed {
-                Exported::Name(name, which) if link.takes_names && name != "default" => (name, which),
-                Exported::Namespace => return !link.takes_names,
+                Exported::Name(name, which) if takes_names && name != "default" => (name, which),
+                Exported::Namespace => return !takes_names,
                 _ => return true,
             };
             // The programs of a repo share their modules, so there the index of a file's words pays for itself.
             if graph.scope.question.follows_calls() && !source.has_word(name) {
                 return false;
             }
-            let (text, end) = (&*source.text, link.at as usize);
+            let (text, end) = (&*source.text, at as usize);
             let start = text[..end].rfind('{').unwrap_or_default();
             let is_plain_import =
                 text[..start].trim_end().ends_with("import") && word_offsets(&text[start..end], "as").next().is_none();
@@ -186,11 +189,16 @@ pub fn wake_importers(graph: &mut Graph<'_>, file: FileId, followed: Exported<'_
             };
             !name.bytes().all(is_word_byte) || word_offsets(text, name).any(fits)
         };
+        // The lint has not linked its importers, and most of those of a barrel take other names.
+        let is_taken = |hit: &Hit| matches!(hit.kind, HitKind::Literal(_)) && takes_it(hit.at);
+        if !view.is_linked(importer) && !scan::loads(&source.text).iter().any(is_taken) {
+            continue;
+        }
         let links = view
             .links(importer)
             .plain
             .iter()
-            .filter(|link| link.targets.contains(&Target::File(file)) && takes_it(link));
+            .filter(|link| link.targets.contains(&Target::File(file)) && takes_it(link.at));
         let places: Vec<u32> = links.map(|link| link.at).collect();
         wake_places(graph, importer, &places);
     }

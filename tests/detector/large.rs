@@ -1,0 +1,124 @@
+//! Programs and monorepos that are large enough for the detector to pass some of them over. That must change no class.
+
+use serde_json::{Map, Value, json};
+
+use crate::support::Repo;
+
+/// The class of each script, on which the fast path and `--exhaustive` have to agree.
+fn classes(repo: &Repo) -> Value {
+    let [fast, exhaustive] = [&[][..], &["--exhaustive"]].map(|flags| {
+        let listed = repo.guardlint(&[&["list", "--format", "json"], flags].concat()).exits(0).json();
+        let class = |script: &Value| (script["id"].as_str().unwrap().to_owned(), script["needs"].clone());
+        listed["scripts"].as_array().unwrap().iter().map(class).collect::<Map<_, _>>()
+    });
+    assert_eq!(fast, exhaustive);
+    fast.into()
+}
+
+/// A script for each of the `mains`, which all load a library of 40 files as well.
+fn with_library(mains: &[(&str, &str)]) -> Repo {
+    let repo = Repo::new();
+    let scripts: Map<_, _> = mains.iter().map(|(id, _)| ((*id).to_owned(), json!(format!("node {id}.mjs")))).collect();
+    repo.write("package.json", json!({ "scripts": scripts }).to_string())
+        .write("shot.mjs", "import 'playwright'")
+        .write("sum.mjs", "console.log(1 + 2)")
+        .write("lib/index.mjs", (0..40).map(|at| format!("import './{at}.mjs'\n")).collect::<String>());
+    (0..40).for_each(|at| _ = repo.write(&format!("lib/{at}.mjs"), "export {}"));
+    for (id, text) in mains {
+        repo.write(&format!("{id}.mjs"), format!("import './lib/index.mjs'\n{text}"));
+    }
+    repo
+}
+
+/// Functions that call one another from `step0` to `step{count}`, which the caller defines.
+fn steps(count: usize) -> String {
+    (0..count).map(|at| format!("export function step{at}(value) {{ return step{}(value) }}\n", at + 1)).collect()
+}
+
+#[test]
+fn what_a_first_look_passes_over_is_found_by_the_second() {
+    let repo = with_library(&[
+        ("method", "import { Runner } from './runner.mjs'\nnew Runner().run('shot.mjs')"),
+        ("harmless-method", "import { Runner } from './runner.mjs'\nnew Runner().run('sum.mjs')"),
+        ("field", "import { Holder } from './holder.mjs'\nnew Holder().start('shot.mjs')"),
+        ("far", "import { step0 } from './steps.mjs'\nstep0('shot.mjs')"),
+        ("harmless-far", "import { step0 } from './steps.mjs'\nstep0('sum.mjs')"),
+    ]);
+    let import = "import { fork } from 'node:child_process'\n";
+    repo.write("runner.mjs", format!("{import}export class Runner {{ run(file) {{ fork(file) }} }}"))
+        .write("holder.mjs", format!("{import}export class Holder {{ start = fork }}"))
+        .write("steps.mjs", format!("{import}{}function step400(file) {{ fork(file) }}", steps(400)));
+    let expected = json!({
+        "method": "browser", "harmless-method": "headless", "field": "browser", "far": "browser", "harmless-far": "headless",
+    });
+    assert_eq!(classes(&repo), expected);
+}
+
+#[test]
+fn an_unknown_hides_no_driver_that_the_program_names() {
+    let main =
+        |file| format!("import {{ Camera }} from './{file}.mjs'\nimport(process.env.PLUGIN)\nnew Camera().open()");
+    let repo =
+        with_library(&[("imports", &main("a")), ("names", &main("b")), ("settles", &main("c")), ("none", &main("d"))]);
+    let camera = |body| format!("const load = (name) => import(name)\nexport class Camera {{ open() {{\n{body}\n}} }}");
+    repo.write("a.mjs", camera("return import('webdriverio')"))
+        .write("b.mjs", camera("return load('puppeteer')"))
+        .write("c.mjs", camera("// guardlint-needs browser: it is a driver\nreturn import(process.env.DRIVER)"))
+        .write("d.mjs", camera("return load('node:os')"));
+    assert_eq!(
+        classes(&repo),
+        json!({ "imports": "browser", "names": "browser", "settles": "browser", "none": "unknown" })
+    );
+}
+
+#[test]
+fn a_path_from_far_away_is_not_taken_to_stay_in_its_folder() {
+    let repo = with_library(&[("far", "import './lib/words.mjs'")]);
+    let filler: String = (0..900).map(|at| format!("export const word{at} = '{at}'\n")).collect();
+    repo.write("lib/words.mjs", "import { name } from './name.mjs'\nawait import(`../words/${name}.mjs`)")
+        .write("lib/name.mjs", format!("{filler}const up = '..'\nexport const name = up + '/shot'"))
+        .write("words/en.mjs", "");
+    assert_eq!(classes(&repo), json!({ "far": "browser" }));
+}
+
+#[test]
+fn a_variable_is_set_by_name_in_a_helper_of_one_test() {
+    let repo = with_library(&[]);
+    repo.write("package.json", json!({ "scripts": { "test": "node --test" } }).to_string())
+        .write("set.mjs", "export function set(name, value) { process.env[name] = value }")
+        .write("test/other.test.mjs", "import '../lib/index.mjs'")
+        .write(
+            "test/preload.test.mjs",
+            "import { fork } from 'node:child_process'\nimport { set } from '../set.mjs'\n\
+             set('NODE_OPTIONS', '--import ./shot.mjs')\nfork('sum.mjs')",
+        );
+    assert_eq!(classes(&repo), json!({ "test": "browser" }));
+}
+
+#[test]
+fn only_tasks_that_lead_nowhere_are_passed_over() {
+    let repo = Repo::new();
+    repo.write("package.json", json!({ "workspaces": ["packages/*"] }).to_string())
+        .write("turbo.json", json!({ "tasks": { "build": { "dependsOn": ["^build"] } } }).to_string())
+        .write("lazy.mjs", "const open = () => import('playwright')\nopen()");
+    let mut expected = Map::new();
+    let bases = [
+        ("tsc", "headless"),
+        ("playwright test", "browser"),
+        ("node ../../lazy.mjs", "browser"),
+        ("php x.php", "unknown"),
+    ];
+    for (row, (base, class)) in bases.into_iter().enumerate() {
+        for (at, is_cycle) in [false, true].into_iter().flat_map(|is_cycle| (0..4).map(move |at| (at, is_cycle))) {
+            let name = |at| format!("p{row}-{is_cycle}-{at}");
+            let needed = if at > 0 { Some(at - 1) } else { is_cycle.then_some(2) };
+            let dependencies: Map<_, _> = needed.map(|needed| (name(needed), json!("*"))).into_iter().collect();
+            let scripts = json!({ "build": if at == 0 { base } else { "tsc" }, "all": "turbo run build" });
+            let manifest = json!({ "name": name(at), "scripts": scripts, "dependencies": dependencies });
+            repo.write(&format!("packages/{}/package.json", name(at)), manifest.to_string());
+            expected.insert(format!("packages/{}#all", name(at)), class.into());
+            expected.insert(format!("packages/{}#build", name(at)), if at == 0 { class } else { "headless" }.into());
+        }
+    }
+    assert_eq!(classes(&repo), Value::from(expected));
+}
