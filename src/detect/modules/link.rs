@@ -120,11 +120,6 @@ impl<'a> View<'a> {
         self.linker.links.get((file, self.number), link)
     }
 
-    /// Whether `links` has its answer at hand.
-    pub fn is_linked(&self, file: FileId) -> bool {
-        self.linker.links.at(self.linker.links.number((file, self.number))).is_some()
-    }
-
     /// Where a specifier leads from the file `base`. Both may hold wildcards.
     pub fn targets(&self, base: &str, specifier: &str, mode: LoadMode) -> Vec<Target> {
         self.modules().targets(&self.resolution, base, specifier, mode)
@@ -184,7 +179,7 @@ impl<'a> View<'a> {
             ..Links::default()
         };
         links.spawns.extend(scan::spawns(text).filter(|&at| source.may_be_code(at)));
-        for hit in scan::loads(text) {
+        for &hit in source.loads() {
             match hit.kind {
                 // An example in a doc comment often imports the whole library.
                 HitKind::Literal(_) if !scan::is_unindented_statement(text, hit.at) && !source.may_be_code(hit.at) => {}

@@ -11,7 +11,7 @@ use super::facts::{Body, ExprKind, Function, FunctionKind, Import, ScopeId, Vari
 use super::language::{Dialect, Grammar, ParseError};
 use super::lower::{self, Lowered, Part};
 use super::outline::Outline;
-use super::scan::{self, word_offsets};
+use super::scan::{self, Hit, word_offsets};
 use super::{blocks, forms, parse, recover};
 use crate::model::{LineIndex, Span};
 
@@ -25,6 +25,7 @@ pub struct Source {
     outline: OnceLock<Option<Outline>>,
     lines: OnceLock<LineIndex>,
     words: OnceLock<FxHashSet<u64>>,
+    loads: OnceLock<Vec<Hit>>,
     has_open_exports: OnceLock<bool>,
     top_level: OnceLock<Result<TopLevel, ParseError>>,
 }
@@ -42,8 +43,8 @@ impl Source {
             Dialect::Declarations => (Vec::new(), Grammar::TypeScript),
             Dialect::Component | Dialect::Astro => blocks::script_blocks(&text, dialect == Dialect::Astro),
         };
-        let (outline, lines, words, has_open_exports, top_level) = Default::default();
-        Self { text, code, grammar, is_exhaustive, outline, lines, words, has_open_exports, top_level }
+        let (outline, lines, words, loads, has_open_exports, top_level) = Default::default();
+        Self { text, code, grammar, is_exhaustive, outline, lines, words, loads, has_open_exports, top_level }
     }
 
     pub fn has_types(&self) -> bool {
@@ -72,6 +73,11 @@ impl Source {
             words.filter(|word| !word.is_empty()).map(xxh3_64).collect()
         });
         !word.bytes().all(scan::is_word_byte) || words.contains(&xxh3_64(word.as_bytes()))
+    }
+
+    /// The places where a load can be, in order.
+    pub fn loads(&self) -> &[Hit] {
+        self.loads.get_or_init(|| scan::loads(&self.text))
     }
 
     /// Whether it may export names that its text does not hold, as `export *` and `module.exports = other` do.
@@ -161,7 +167,7 @@ impl Source {
 
     fn lower_around_loads(&self) -> Result<Body, ParseError> {
         let outline = self.outline().ok_or(ParseError::TooLarge)?;
-        let hits = scan::loads(&self.text).into_iter().map(|hit| hit.at).filter(|&at| outline.may_be_code(at));
+        let hits = self.loads().iter().map(|hit| hit.at).filter(|&at| outline.may_be_code(at));
         let pieces = outline.keep(&hits.map(|at| Span { start: at, end: at + 1 }).collect::<Vec<_>>());
         self.lower_whole(&pieces, ["", ""], false)
     }

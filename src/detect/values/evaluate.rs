@@ -5,8 +5,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::flow::graph::{ARGV, Change, Definition, Key, PRIMITIVE, SiteId, TokenKind, UNDEFINED, Write};
-use super::flow::{Flow, Interest};
+use super::flow::graph::{ARGV, Budget, Change, Definition, Key, PRIMITIVE, SiteId, TokenKind, UNDEFINED, Write};
+use super::flow::{Flow, Interest, Question};
 use super::fold::{self, Heap, Keys, both, fold, merge_picks, sketch, unary};
 use super::lists::{self};
 use super::objects::{self, Reader, bindings, in_context, of_token};
@@ -93,9 +93,12 @@ impl<'a> Evaluator<'a> {
         self.flow[node].tokens.iter().map(|&token| of_token(&self.flow, token, Kind::AnyCall)).collect()
     }
 
-    /// A call through which an object is followed to find its writes counts for some expressions.
+    /// A call through which an object is followed to find its writes counts for some expressions. For the lint, so does
+    /// the code of other files that has to be read.
     fn sources(&self) -> u64 {
-        self.worked_out + self.parts / 4 + 16 * u64::from(self.flow.sliced)
+        let Budget { on_calls, on_values, .. } = self.flow.budget;
+        let woken = if self.flow.scope.question == Question::Loads { (on_calls + on_values) / 2 } else { 0 };
+        self.worked_out + self.parts / 4 + 16 * u64::from(self.flow.sliced) + woken as u64
     }
 
     fn has_too_many_sources(&self) -> bool {

@@ -176,8 +176,8 @@ pub fn wake_importers(graph: &mut Graph<'_>, file: FileId, followed: Exported<'_
                 Exported::Namespace => return !takes_names,
                 _ => return true,
             };
-            // The programs of a repo share their modules, so there the index of a file's words pays for itself.
-            if graph.scope.question.follows_calls() && !source.has_word(name) {
+            // Each name that is followed through a barrel asks each of its importers, so the index of words pays for itself.
+            if !source.has_word(name) {
                 return false;
             }
             let (text, end) = (&*source.text, at as usize);
@@ -189,9 +189,9 @@ pub fn wake_importers(graph: &mut Graph<'_>, file: FileId, followed: Exported<'_
             };
             !name.bytes().all(is_word_byte) || word_offsets(text, name).any(fits)
         };
-        // The lint has not linked its importers, and most of those of a barrel take other names.
+        // The lint has not linked its importers yet, and most of those of a barrel take other names.
         let is_taken = |hit: &Hit| matches!(hit.kind, HitKind::Literal(_)) && takes_it(hit.at);
-        if !view.is_linked(importer) && !scan::loads(&source.text).iter().any(is_taken) {
+        if !graph.scope.question.follows_calls() && !source.loads().iter().any(is_taken) {
             continue;
         }
         let links = view
