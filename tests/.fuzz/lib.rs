@@ -82,10 +82,18 @@ pub fn class_agrees(text: &str) {
     });
 }
 
-/// Any command line gets a class, and every class but headless a chain that shows why.
+/// Any command line gets the same class by both paths, and every class but headless a chain that shows why.
 pub fn command_is_explained(text: &str) {
-    let class = on_workers(|| detector(false).scripts().of_command(text, ""));
-    assert!(class.needs == Needs::Headless || !class.chain.is_empty(), "{} without a chain", class.needs);
+    let [fast, full] =
+        [false, true].map(|is_exhaustive| on_workers(|| detector(is_exhaustive).scripts().of_command(text, "")));
+    assert!(fast.needs == Needs::Headless || !fast.chain.is_empty(), "{} without a chain", fast.needs);
+    // Inline code may be broken.
+    assert!(
+        fast.needs == full.needs || text.contains("node") && text.contains(" -"),
+        "the fast path gives {}, and the full parse {}",
+        fast.needs,
+        full.needs
+    );
 }
 
 /// A new detector for each input, since one keeps all that it has seen.

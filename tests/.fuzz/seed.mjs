@@ -23,14 +23,21 @@ function seedSource(code) {
   seed('blocks', pages[count % pages.length])
 }
 
+// Some cases have a manifest that is broken on purpose.
+function scriptsOf(manifest) {
+  try {
+    return Object.values(JSON.parse(manifest).scripts ?? {}).map(String)
+  } catch {
+    return []
+  }
+}
+
 for (const name of readdirSync(cases)) {
   const [, ...parts] = readFileSync(join(cases, name), 'utf8').split(/^-- (.+) --\n/m)
   for (let at = 0; at < parts.length; at += 2) {
     const [file, text] = parts.slice(at, at + 2)
     if (/\.[cm]?[jt]sx?$/.test(file)) seedSource(text)
     if (file.endsWith('.sh')) seed('commands', text)
-    if (file.endsWith('package.json')) {
-      for (const command of Object.values(JSON.parse(text).scripts ?? {})) seed('commands', command)
-    }
+    if (file.endsWith('package.json')) scriptsOf(text).forEach((command) => seed('commands', command))
   }
 }
