@@ -29,9 +29,9 @@ pub const CROWDED_ALIASES: u32 = 16;
 pub const TANGLE: u32 = 24;
 /// One such object is enough where so many nodes of other files than the entries have been woken for the sake of effects.
 pub const TANGLE_NODES: usize = 6000;
-/// The most nodes of other files that are woken to follow objects for one file's loads, or in a first look at a program.
+/// The most nodes of other files that are woken to follow objects for one file's loads and spawns, or in a first look.
 pub const FOREIGN_NODES: usize = 1500;
-/// A program that may load no more files than this always gets a full look.
+/// A program that may load no more files than this, besides its entries, always gets a full look.
 pub const SMALL_PROGRAM: usize = 32;
 /// The most parameters and results through which one value, and all that holds it, is followed.
 pub const SLICE: u32 = 64;

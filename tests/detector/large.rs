@@ -58,16 +58,22 @@ fn what_a_first_look_passes_over_is_found_by_the_second() {
 fn an_unknown_hides_no_driver_that_the_program_names() {
     let main =
         |file| format!("import {{ Camera }} from './{file}.mjs'\nimport(process.env.PLUGIN)\nnew Camera().open()");
-    let repo =
-        with_library(&[("imports", &main("a")), ("names", &main("b")), ("settles", &main("c")), ("none", &main("d"))]);
+    let repo = with_library(&[
+        ("imports", &main("a")),
+        ("names", &main("b")),
+        ("settles", &main("c")),
+        ("runs", &main("e")),
+        ("none", &main("d")),
+    ]);
     let camera = |body| format!("const load = (name) => import(name)\nexport class Camera {{ open() {{\n{body}\n}} }}");
     repo.write("a.mjs", camera("return import('webdriverio')"))
         .write("b.mjs", camera("return load('puppeteer')"))
         .write("c.mjs", camera("// guardlint-needs browser: it is a driver\nreturn import(process.env.DRIVER)"))
+        .write("e.mjs", camera("return Bun.$`npx playwright screenshot a.html a.png`"))
         .write("d.mjs", camera("return load('node:os')"));
     assert_eq!(
         classes(&repo),
-        json!({ "imports": "browser", "names": "browser", "settles": "browser", "none": "unknown" })
+        json!({ "imports": "browser", "names": "browser", "settles": "browser", "runs": "browser", "none": "unknown" })
     );
 }
 
@@ -93,6 +99,26 @@ fn a_variable_is_set_by_name_in_a_helper_of_one_test() {
              set('NODE_OPTIONS', '--import ./shot.mjs')\nfork('sum.mjs')",
         );
     assert_eq!(classes(&repo), json!({ "test": "browser" }));
+}
+
+#[test]
+fn check_finds_a_name_in_a_large_table_and_warns_where_it_gives_up() {
+    let repo = with_library(&[
+        ("table", "import { driver } from './constants.mjs'\nimport(driver)"),
+        (
+            "far",
+            "import { step0 } from './steps.mjs'\nimport(`./lib/${step0('../node_modules/playwright/index.mjs')}`)",
+        ),
+    ]);
+    let constants: String = (0..3000).map(|at| format!("export const size{at} = Math.max({at}, 2) + 1\n")).collect();
+    repo.write("constants.mjs", constants + "export const driver = 'playwright'")
+        .write("steps.mjs", steps(600) + "function step600(value) { return value }");
+    let report = repo.guardlint(&["check", "--format", "json"]).json();
+    let rule_in = |file: &str| {
+        let found = report["diagnostics"].as_array().unwrap().iter().find(|found| found["file"] == file);
+        found.map(|found| found["rule"].as_str().unwrap())
+    };
+    assert_eq!([rule_in("table.mjs"), rule_in("far.mjs")], [Some("bypass"), Some("unresolved-load")]);
 }
 
 #[test]

@@ -233,7 +233,15 @@ impl<'a> Finder<'a> {
             return;
         }
         let limit = self.eval.sketch(&specifier).limit();
-        for (text, target) in self.targets(loader, &specifier) {
+        let mut targets = self.targets(loader, &specifier);
+        // `./plugins/${name}` is taken to stay in its folder, but not where the search for `name` was given up.
+        if matches!(limit, Some(Limit::Sources | Limit::Aliases | Limit::Depth | Limit::TermSize))
+            && targets.iter().all(|(_, target)| *target != Target::Unbounded)
+        {
+            let open = self.eval.sketch(&specifier).texts().into_iter().find(|text| !pattern::is_exact(text));
+            targets.extend(open.map(|text| (text, Target::Unbounded)));
+        }
+        for (text, target) in targets {
             match target {
                 Target::Guarded(target) => {
                     // It is reported where the package is first named.

@@ -194,6 +194,7 @@ fn scan_file(view: &View<'_>, position: usize) -> Option<Scanned> {
                 Target::File(imported) => imports.push(name_hash(modules.path(imported))),
                 // A test file names no launcher as a rule, and then it need not be parsed.
                 Target::Partial(..) if !may_take_launcher(&text, hit.at) => {}
+                Target::Harmless(name) if name == "module" && text.contains("_load") => places.push(hit.at),
                 target => places.extend(modules.guarded_name(target).map(|_| hit.at)),
             }
         }

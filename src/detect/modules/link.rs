@@ -1,5 +1,6 @@
 //! Linking: for each file, the modules that its plain specifiers lead to. It is done once, from the byte scan.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -32,6 +33,8 @@ pub struct Links {
     pub files: Vec<FileId>,
     pub names_node_options: bool,
     pub names_chdir: bool,
+    /// It may use the `cd` of zx or shelljs.
+    pub names_cd: bool,
     pub unread: Vec<Unread>,
 }
 
@@ -180,24 +183,25 @@ impl<'a> View<'a> {
         };
         links.spawns.extend(scan::spawns(text).filter(|&at| source.may_be_code(at)));
         for &hit in source.loads() {
-            match hit.kind {
+            let specifier = match hit.kind {
+                HitKind::Literal(span) if scan::is_unindented_statement(text, hit.at) || source.may_be_code(hit.at) => {
+                    Some(Cow::from(&text[span.range()]))
+                }
+                HitKind::Computed | HitKind::Loader if source.may_be_code(hit.at) => {
+                    links.computed.push(hit.at);
+                    source.escaped_specifier(hit.at).map(Cow::from)
+                }
                 // An example in a doc comment often imports the whole library.
-                HitKind::Literal(_) if !scan::is_unindented_statement(text, hit.at) && !source.may_be_code(hit.at) => {}
-                HitKind::Literal(span) => {
-                    let (specifier, mode) = (&text[span.range()], mode_of(hit, text));
-                    let targets = self.targets(path, specifier, mode);
-                    for target in &targets {
-                        if let Target::File(loaded) = target {
-                            links.files.extend((!links.files.contains(loaded)).then_some(*loaded));
-                        }
-                    }
-                    links.plain.push(Link { at: hit.at, specifier: specifier.into(), mode, targets });
+                _ => None,
+            };
+            let (Some(specifier), mode) = (specifier, mode_of(hit, text)) else { continue };
+            let targets = self.targets(path, &specifier, mode);
+            for target in &targets {
+                if let Target::File(loaded) = target {
+                    links.files.extend((!links.files.contains(loaded)).then_some(*loaded));
                 }
-                HitKind::Computed | HitKind::Loader => {
-                    links.computed.extend(source.may_be_code(hit.at).then_some(hit.at))
-                }
-                HitKind::Mention => {}
             }
+            links.plain.push(Link { at: hit.at, specifier: specifier.into(), mode, targets });
         }
         let imports = |package: &str| links.plain.iter().any(|link| link.specifier.starts_with(package));
         let resolve = |specifier: &str| {
@@ -217,6 +221,8 @@ impl<'a> View<'a> {
             unread::exports_of_importer(source),
             implied,
         ];
+        links.names_cd = scan::word_offsets(text, "cd")
+            .any(|at| text[at..].starts_with("cd(") || imports("zx") || imports("shelljs"));
         links.unread = found.into_iter().flatten().collect();
         for file in links.unread.iter().filter_map(|unread| unread.file) {
             links.files.extend((!links.files.contains(&file)).then_some(file));

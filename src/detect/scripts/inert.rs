@@ -85,13 +85,14 @@ fn is_harmless(
 fn starts_nothing(view: &View<'_>, context: Context<'_>, spawn: &Spawn, is_vague: bool) -> bool {
     let mut process = Process::new(ANY_TEXT.to_owned());
     // `Function('return this')` starts no process, so nothing is preloaded for it.
-    if !matches!(spawn.convention, Convention::Code | Convention::Function) {
+    let is_in_process = matches!(spawn.convention, Convention::Code | Convention::Function);
+    if !is_in_process {
         process.set_variable("NODE_OPTIONS", ANY_TEXT);
     }
     let is_plain_code = |edge: &tools::Edge| {
         let tools::Node::Code(Entry { file, .. }) = edge.to else { return false };
-        let scope = Scope::new(view.clone(), Question::Runs, None);
-        view.modules().is_inline(file) && view.links(file).plain.is_empty() && scope.seeds(file).is_empty()
+        let has_seeds = || !Scope::new(view.clone(), Question::Runs, None).seeds(file).is_empty();
+        is_in_process && view.modules().is_inline(file) && view.links(file).plain.is_empty() && !has_seeds()
     };
     started(spawn, "node").iter().flat_map(|child| &child.commands).all(|command| {
         let (command, is_settled) = match command {

@@ -71,8 +71,11 @@ fn leading_files(view: &View<'_>, files: &[FileId]) -> FxHashSet<FileId> {
         view.links(*file).plain.iter().flat_map(|link| &link.targets).any(|target| is_browser(view, target))
     };
     let mut pending: Vec<FileId> = files.iter().copied().filter(imports_browser).collect();
+    if pending.is_empty() {
+        return FxHashSet::default();
+    }
     let (mut importers, mut leading): (FxHashMap<FileId, Vec<FileId>>, FxHashSet<FileId>) = Default::default();
-    for &file in files.iter().filter(|_| !pending.is_empty()) {
+    for &file in files {
         view.links(file).files.iter().for_each(|&loaded| importers.entry(loaded).or_default().push(file));
     }
     while let Some(file) = pending.pop() {

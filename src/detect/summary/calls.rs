@@ -217,7 +217,7 @@ impl<'s, 'a, S: Summaries<'a>> Call<'s, S> {
     }
 
     fn use_anyhow(&mut self, token: TokenId, usage: Usage, way: &Way) {
-        if usage == Usage::Call && !self.eval().flow.is_hot(token) || self.eval().flow.leaves_out_guess() {
+        if usage == Usage::Call && !self.eval().flow.is_hot(token) || self.eval().flow.try_cut_short() {
             return;
         }
         let general = self.eval().flow.any_use(token, usage);

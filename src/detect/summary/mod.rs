@@ -58,7 +58,6 @@ impl Program {
             flow.wake_arguments();
         }
         flow.wake_process_changes();
-        flow.wake_word("cd");
         let mut root = |entry: &Entry| {
             if !flow.scope.is_hot_file(entry.file) {
                 return Root::default();

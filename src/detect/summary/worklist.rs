@@ -96,7 +96,10 @@ impl<'a> Summarizer<'a> {
             let size = self.eval.flow.growth;
             roots.iter().for_each(|&root| self.enqueue(root));
             loop {
-                let eventful = self.eval.flow.take_eventful();
+                let mut eventful = self.eval.flow.take_eventful();
+                if self.queue.is_empty() {
+                    eventful.extend(self.unseen_loaders());
+                }
                 roots.extend(&eventful);
                 eventful.into_iter().for_each(|function| self.enqueue(function));
                 let Some(function) = self.queue.pop_front() else { break };
@@ -106,12 +109,28 @@ impl<'a> Summarizer<'a> {
             if self.eval.flow.scope.question != Question::Alone {
                 self.link();
             }
+            if self.eval.flow.scope.question.follows_calls() {
+                self.eval.flow.wake_process_changes();
+            }
             if self.eval.flow.growth == size && self.queue.is_empty() {
                 return self;
             }
             roots.extend(&self.queue);
             self = Self { eval: self.eval.forget(), functions: FxHashMap::default(), ..self };
         }
+    }
+
+    /// The functions with effects in files that were judged to have none. One that has woken for the sake of a value may load a
+    /// module that changes it: `require(join(dir, 'defaults.js'))(options)`.
+    fn unseen_loaders(&self) -> Vec<FunctionId> {
+        let flow = &self.eval.flow;
+        let is_unseen = |&function: &FunctionId| {
+            flow[function].has_effects
+                && !flow.scope.is_hot_file(flow[function].file)
+                && !self.functions.contains_key(&function)
+        };
+        let count = if flow.scope.question.follows_calls() { flow.functions.len() as u32 } else { 0 };
+        (0..count).map(FunctionId).filter(is_unseen).collect()
     }
 
     /// The closed loads, by the order of their functions.
@@ -247,7 +266,7 @@ impl<'a> Summarizer<'a> {
                 let terms: Vec<Term> = effect.terms().iter().map(|term| self.eval.sketch(term)).collect();
                 self.add(function, effect.with_terms(terms));
             }
-            Some(_) if !has_room && self.eval.flow.leaves_out_guess() => {}
+            Some(_) if !has_room && self.eval.flow.try_cut_short() => {}
             Some(site) if !has_room => {
                 calls::grounded(self, &effect, site).into_iter().for_each(|effect| self.add(function, effect))
             }

@@ -84,10 +84,10 @@ pub enum Shape {
 pub fn forms(text: &str) -> impl Iterator<Item = (usize, Shape)> {
     let bytes = text.as_bytes();
     let opens_string = |&at: &usize| text[..at].ends_with(['\'', '"', '`']);
-    // A comment may stand before the dot of `module.parent.require`.
+    // Before the dot of `module.parent.require` a comment may end, with `*/` or with its line.
     let is_of_module = |object: &str| {
         let object = object.trim_end_matches([' ', '?']);
-        ["parent", "main", "mainModule", "/"].iter().any(|end| object.ends_with(end))
+        ["parent", "main", "mainModule", "*/"].iter().any(|end| object.ends_with(end))
             || object.ends_with(char::is_whitespace)
     };
     let is_hidden_require = move |&at: &usize| {
@@ -100,7 +100,7 @@ pub fn forms(text: &str) -> impl Iterator<Item = (usize, Shape)> {
     let names = memchr::memmem::find_iter(bytes, "createRequire").map(|at| (at, Shape::Name));
     let spawns = spawn_words(text).map(|at| at as usize).filter_map(|at| match bytes[at] {
         b'$' | b'W' | b'm' => None,
-        b'p' => Some((at, Shape::Expression)),
+        _ if bytes[at..].starts_with(b"pipe") => Some((at, Shape::Expression)),
         _ => Some((at, Shape::Name)),
     });
     requires.chain(imports).map(|at| (at, Shape::Expression)).chain(names).chain(spawns)
@@ -154,6 +154,19 @@ pub fn imported_words(text: &str, at: u32) -> Option<impl Iterator<Item = &str>>
     let open = names.bytes().rposition(|byte| !is_word_byte(byte) && !byte.is_ascii_whitespace() && byte != b',')?;
     let is_plain = names.as_bytes()[..=open].ends_with(b"import {");
     is_plain.then(|| names[open + 1..].split(|c: char| !is_word_byte(c as u8)).filter(|word| !word.is_empty()))
+}
+
+/// The text of the quoted string that follows the keyword at an offset, if it has a backslash.
+pub fn escaped_string(text: &str, at: u32) -> Option<Span> {
+    let bytes = text.as_bytes();
+    let next = skip_trivia(bytes, at as usize + word_at(bytes, at as usize).len());
+    let start = if bytes.get(next) == Some(&b'(') { skip_trivia(bytes, next + 1) } else { next };
+    let quote = *bytes.get(start).filter(|quote| matches!(quote, b'"' | b'\''))?;
+    let mut end = start + 1;
+    while *bytes.get(end).filter(|_| end < start + MAX_TRIVIA_BYTES)? != quote {
+        end += if bytes[end] == b'\\' { 2 } else { 1 };
+    }
+    bytes[start..end].contains(&b'\\').then(|| Span::new(start + 1, end))
 }
 
 /// Whether the line of an offset starts as a top-level import does. It is then so likely code that asking costs more.

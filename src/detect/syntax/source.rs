@@ -12,7 +12,7 @@ use super::language::{Dialect, Grammar, ParseError};
 use super::lower::{self, Lowered, Part};
 use super::outline::Outline;
 use super::scan::{self, Hit, word_offsets};
-use super::{blocks, forms, parse, recover};
+use super::{blocks, forms, literal, parse, recover};
 use crate::model::{LineIndex, Span};
 
 pub struct Source {
@@ -78,6 +78,11 @@ impl Source {
     /// The places where a load can be, in order.
     pub fn loads(&self) -> &[Hit] {
         self.loads.get_or_init(|| scan::loads(&self.text))
+    }
+
+    /// The string of the load at an offset, where that has an escape, as in `require('.\\lib')`.
+    pub fn escaped_specifier(&self, at: u32) -> Option<String> {
+        scan::escaped_string(&self.text, at).map(|span| literal::unescape(&self.text[span.range()]))
     }
 
     /// Whether it may export names that its text does not hold, as `export *` and `module.exports = other` do.

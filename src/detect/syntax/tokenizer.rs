@@ -180,7 +180,7 @@ impl Lexer<'_> {
         }
         let after_value = matches!(self.last, Token::Value | Token::CloseParen);
         let next = rest.get(1).copied().unwrap_or(0);
-        if rest.starts_with(b"<!--") || byte == b'/' && self.is_doubtful_slash() {
+        if rest.starts_with(b"<!--") || rest.starts_with(b"-->") || byte == b'/' && self.is_doubtful_slash() {
             self.is_sure = false;
         }
         Some(match byte {
@@ -256,6 +256,7 @@ impl Lexer<'_> {
         }
         match word {
             b"if" | b"for" | b"while" | b"catch" => Token::BeforeCondition,
+            b"with" if self.bytes[self.at..].trim_ascii_start().starts_with(b"(") => Token::BeforeCondition,
             b"await" if self.last == Token::BeforeCondition => Token::BeforeCondition,
             b"else" | b"try" | b"finally" | b"do" => Token::BeforeBlock,
             b"class" | b"switch" => {

@@ -36,8 +36,7 @@ pub fn plain_load(
     call: Node<'_>,
 ) -> Option<ImportId> {
     let is_require = walker.text(callee) == "require";
-    let is_plain_template = |node: Node<'_>| node.kind() == "template_string" && !walker.text(node).contains('$');
-    let string = *args.first().filter(|&&string| string.kind() == "string" || is_plain_template(string))?;
+    let string = *args.first().filter(|string| string.kind() == "string")?;
     (is_require && args.len() == 1 || callee.kind() == "import")
         .then(|| add_import(walker, string, is_require, Some(call)))
 }

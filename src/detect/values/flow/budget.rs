@@ -7,17 +7,20 @@
 use super::graph::*;
 use super::scope::{Look, Question};
 use crate::detect::modules::FileId;
-use crate::detect::values::term::{NodeId, TokenId};
+use crate::detect::values::term::{FunctionId, NodeId, TokenId};
 use crate::model::limits;
 
 /// Notes that a function of a file has woken, with so many nodes.
 pub fn spend(graph: &mut Graph<'_>, file: FileId, nodes: usize) {
+    // A table of constants is large, and leads nowhere.
+    const MAX_LINT_COST: usize = 500;
     if !graph.scope.starts_with(file) {
+        let nodes = if graph.scope.question == Question::Loads { nodes.min(MAX_LINT_COST) } else { nodes };
         let Budget { on_calls, on_values, is_for_value, .. } = &mut graph.budget;
         *if *is_for_value { on_values } else { on_calls } += nodes;
     }
     if has_strayed(graph) {
-        cuts_short(graph);
+        try_cut_short(graph);
     }
 }
 
@@ -29,6 +32,12 @@ pub fn has_strayed(graph: &Graph<'_>) -> bool {
         (Question::Loads, _) | (_, Look::First) => on_values > limits::FOREIGN_NODES,
         _ => false,
     }
+}
+
+/// Whether the loaders that a function makes are followed. The lint has a flow for each file, so one that has strayed need not
+/// work out the loads of others too. What they give is then not followed either.
+pub fn follows_loaders_of(graph: &Graph<'_>, function: FunctionId) -> bool {
+    graph.scope.question.follows_calls() || graph.scope.has(graph[function].file) || !has_strayed(graph)
 }
 
 fn is_foreign(graph: &Graph<'_>, node: NodeId) -> bool {
@@ -44,13 +53,13 @@ pub fn stops_at(graph: &mut Graph<'_>, node: NodeId) -> bool {
     let is_spent = if graph.budget.is_for_value { has_strayed(graph) } else { has_spent_on_calls(graph) };
     let stops = is_spent && is_foreign(graph, node);
     if stops {
-        cuts_short(graph);
+        try_cut_short(graph);
     }
     stops
 }
 
-/// Whether something may be passed over, which is so in a first look. It is noted.
-pub fn cuts_short(graph: &mut Graph<'_>) -> bool {
+/// Tries to pass something over, which only a first look may. False in a full one.
+pub fn try_cut_short(graph: &mut Graph<'_>) -> bool {
     graph.budget.is_cut_short |= graph.scope.look == Look::First;
     graph.budget.is_cut_short
 }
@@ -59,5 +68,5 @@ pub fn cuts_short(graph: &mut Graph<'_>) -> bool {
 /// never followed. The rest of the files that the flow starts with always is, so each test gets to its own loads and spawns.
 pub fn passes_over(graph: &mut Graph<'_>, token: TokenId) -> bool {
     let is_instance = matches!(graph[token].kind, TokenKind::Object(_)) && graph[token].prototype.is_some();
-    (is_instance || has_spent_on_calls(graph) && is_foreign(graph, graph[token].node)) && cuts_short(graph)
+    (is_instance || has_spent_on_calls(graph) && is_foreign(graph, graph[token].node)) && try_cut_short(graph)
 }

@@ -4,7 +4,7 @@
 
 use super::build::Builder;
 use super::graph::*;
-use super::methods;
+use super::{budget, methods};
 use crate::detect::pattern::ANY_TEXT;
 use crate::detect::syntax::{CallStyle, ExprKind, Operator};
 use crate::detect::values::library::{self, Behaviour};
@@ -125,10 +125,8 @@ fn loader(b: &mut Builder<'_, '_>, kind: LoaderKind, base: NodeId) -> NodeId {
     loader_node(b, Definition::Compound(Kind::Loader(kind), [base][..].into()), &library::loader(kind, ANY_TEXT))
 }
 
-/// A loader is followed in the flow of its own file, and not again in each that needs a value from there.
 pub fn loader_node<'a>(b: &mut Builder<'_, 'a>, definition: Definition<'a>, loader: &Term) -> NodeId {
-    let is_followed = b.graph.scope.follows_loaders_of(b.graph[b.function].file);
-    let token = if is_followed { b.graph.library(loader) } else { OPAQUE };
+    let token = if budget::follows_loaders_of(b.graph, b.function) { b.graph.library(loader) } else { UNFOLLOWED };
     b.holding(definition, token)
 }
 

@@ -92,7 +92,7 @@ pub fn lose(graph: &mut Graph<'_>, token: TokenId) {
     }
     graph.hold(LOST, token);
     graph[token].cells.clone().into_iter().for_each(|(_, cell)| graph.hold(cell, UNFOLLOWED));
-    if graph[token].interest == Interest::Hot && !budget::cuts_short(graph) {
+    if graph[token].interest == Interest::Hot && !budget::try_cut_short(graph) {
         graph.dropped += 1;
         escape_where_made(graph, token);
     }
@@ -148,7 +148,7 @@ pub fn follow(graph: &mut Graph<'_>, node: NodeId, token: TokenId) {
             wake_importers(graph, file, if is_namespace { Exported::Namespace } else { Exported::Anything });
         }
         Definition::Cell(_, "constructor") if interest == Interest::Hot && graph.scope.look == Look::First => {
-            budget::cuts_short(graph);
+            budget::try_cut_short(graph);
         }
         // Holding an instance is no way to call all that its class can do.
         Definition::Cell(token, "constructor") => graph.track(token, Interest::Uses),

@@ -37,6 +37,8 @@ pub struct Flow<'a> {
     pub growth: usize,
     /// Some file of the program has the word `NODE_OPTIONS`.
     pub names_node_options: bool,
+    /// How many of the scope's files have been searched for changes to the process.
+    searched_files: usize,
     /// For each word, in how many of the files that are awake it has been woken.
     woken_words: FxHashMap<String, usize>,
     any_uses: FxHashMap<(TokenId, Usage), FunctionId>,
@@ -58,6 +60,7 @@ impl<'a> Flow<'a> {
             graph: Graph::new(scope, files[0]),
             growth: 0,
             names_node_options: false,
+            searched_files: 0,
             woken_words: FxHashMap::default(),
             any_uses: FxHashMap::default(),
         };
@@ -132,9 +135,9 @@ impl<'a> Flow<'a> {
     /// Asks for something on behalf of a term, in a slice of its own.
     fn for_value(&mut self, ask: impl FnOnce(&mut Graph<'a>)) {
         self.graph.start_slice();
-        self.graph.budget.is_for_value = true;
+        let outer = std::mem::replace(&mut self.graph.budget.is_for_value, true);
         self.after(ask);
-        self.graph.budget.is_for_value = false;
+        self.graph.budget.is_for_value = outer;
     }
 
     /// Whether so many objects are no longer followed that a long search would end at one of them. The lint has no hot
@@ -150,9 +153,9 @@ impl<'a> Flow<'a> {
         self.scope.question == Question::Alone && budget::has_strayed(self)
     }
 
-    /// Whether this is a first look, which leaves out what only may be so. It is then cut short.
-    pub fn leaves_out_guess(&mut self) -> bool {
-        budget::cuts_short(&mut self.graph)
+    /// Tries to leave out an effect that stands for many calls at once, which only a first look may. False in a full one.
+    pub fn try_cut_short(&mut self) -> bool {
+        budget::try_cut_short(&mut self.graph)
     }
 
     /// Completes the writes to a variable.
@@ -186,28 +189,30 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// Wakes the code that may set `NODE_OPTIONS` or the folder, in any file that may be loaded.
+    /// Wakes the code that may set `NODE_OPTIONS` or the folder, in the files that have joined since this was last done.
     pub fn wake_process_changes(&mut self) {
-        let graph = &mut self.graph;
+        let (nodes, graph) = (self.graph.nodes.len(), &mut self.graph);
         let (view, files) = (graph.scope.view.clone(), graph.scope.files.clone());
-        let naming: Vec<FileId> = files.iter().copied().filter(|&file| view.links(file).names_node_options).collect();
-        let beside = graph.scope.loaded_with(&naming);
-        self.names_node_options = !naming.is_empty();
-        for file in files {
+        let added = &files[std::mem::replace(&mut self.searched_files, files.len())..];
+        let was_named = self.names_node_options;
+        self.names_node_options |= added.iter().any(|&file| view.links(file).names_node_options);
+        for &file in added {
             let links = view.links(file);
-            for (word, is_named) in [("NODE_OPTIONS", links.names_node_options), ("chdir", links.names_chdir)] {
-                if is_named {
-                    wake::wake_word(graph, file, word);
-                }
-            }
-            if beside.contains(&file) {
-                wake::wake_computed_variables(graph, file);
-            }
+            let words =
+                [("NODE_OPTIONS", links.names_node_options), ("chdir", links.names_chdir), ("cd", links.names_cd)];
+            words
+                .into_iter()
+                .filter(|&(_, is_named)| is_named)
+                .for_each(|(word, _)| wake::wake_word(graph, file, word));
+        }
+        if self.names_node_options {
+            if was_named { added } else { &files }.iter().for_each(|&file| wake::wake_computed_variables(graph, file));
         }
         self.solve();
         // In `env.NODE_OPTIONS = flags` the object may be the process's own.
         let writes = self.properties.get("NODE_OPTIONS").map(|(writes, _)| writes.clone()).unwrap_or_default();
         writes.into_iter().for_each(|write| self.want(self[write].target));
+        self.growth += usize::from(self.nodes.len() > nodes || self.names_node_options != was_named);
     }
 
     /// A function whose effects are those of using a token so, from wherever.

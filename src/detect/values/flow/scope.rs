@@ -119,11 +119,6 @@ impl<'a> Scope<'a> {
         self.starts.contains(&file)
     }
 
-    /// Whether a file's loaders are this flow's to follow. Where any file may take part, each with a computed load has its own.
-    pub fn follows_loaders_of(&self, file: FileId) -> bool {
-        self.repo.is_none() || self.has(file) || self.view.links(file).computed.is_empty()
-    }
-
     /// Takes in a file with all that it may load, and gives the files that are new.
     pub fn add(&mut self, file: FileId) -> Vec<FileId> {
         if self.repo.is_some() {
@@ -154,16 +149,6 @@ impl<'a> Scope<'a> {
             }
         }
         added
-    }
-
-    /// The files that may be loaded in one process with some of `files`. Test files do not import one another, so that
-    /// leaves most of a suite out.
-    pub fn loaded_with(&self, files: &[FileId]) -> FxHashSet<FileId> {
-        let mut imports: FxHashMap<FileId, Vec<FileId>> = FxHashMap::default();
-        for (&file, importers) in self.importers.iter().filter(|_| !files.is_empty()) {
-            importers.iter().for_each(|&importer| imports.entry(importer).or_default().push(file));
-        }
-        reachable(reachable(files.iter().copied(), &self.importers), &imports)
     }
 
     pub fn has(&self, file: FileId) -> bool {
@@ -278,14 +263,4 @@ impl<'a> Scope<'a> {
         };
         if is_hot { Interest::Hot } else { Interest::None }
     }
-}
-
-fn reachable(start: impl IntoIterator<Item = FileId>, next: &FxHashMap<FileId, Vec<FileId>>) -> FxHashSet<FileId> {
-    let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(start));
-    while let Some(file) = pending.pop() {
-        if found.insert(file) {
-            pending.extend(next.get(&file).into_iter().flatten());
-        }
-    }
-    found
 }
