@@ -17,6 +17,8 @@ pub const DATA_SIZE: u32 = 65_536;
 /// The longest row of values of which each is made from the next, and of calls and reads among those.
 pub const TERM_DEPTH: usize = 3000;
 pub const CALL_DEPTH: usize = 300;
+/// The longest row of builtins of which each calls the next, as `Reflect.apply` may call `setTimeout`.
+pub const MODEL_DEPTH: u32 = 3;
 /// The most expressions, calls and reads from which one target is made, apart from those that others share.
 pub const TERM_SOURCES: u64 = 5000;
 /// The most parameters, results and properties in which one object or function is followed.

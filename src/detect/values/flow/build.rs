@@ -294,6 +294,7 @@ impl<'g, 'a> Builder<'g, 'a> {
             modelled_args: 0,
             result,
             models: Vec::new(),
+            model_depth: 0,
             is_replaced: false,
             targets: Vec::new(),
             is_opaque: false,

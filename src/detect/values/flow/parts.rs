@@ -250,6 +250,8 @@ pub struct Site {
     pub result: NodeId,
     /// What the models of builtins give.
     pub models: Vec<NodeId>,
+    /// Within how many models of builtins it is made.
+    pub model_depth: u32,
     /// A model has taken the plain result over.
     pub is_replaced: bool,
     pub targets: Vec<FunctionId>,

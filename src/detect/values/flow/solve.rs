@@ -9,6 +9,7 @@ use crate::detect::pattern::ANY_TEXT;
 use crate::detect::syntax::{CallStyle, Context, Convention, ExprKind, Operator};
 use crate::detect::values::library::{self, Behaviour};
 use crate::detect::values::term::{Class, FunctionId, Kind, NodeId, Op, Position, Term, TokenId};
+use crate::model::limits;
 
 pub fn solve(graph: &mut Graph<'_>) {
     while let Some(work) = graph.work.pop_front() {
@@ -363,10 +364,16 @@ fn call_library(graph: &mut Graph<'_>, site: SiteId, callee: TokenId, value: &Te
     }
     let behaviour = library::behaviour(name);
     if matches!(behaviour, Behaviour::Modelled | Behaviour::Passes | Behaviour::MakesData) {
-        let Site { function, span, context, .. } = graph[site];
+        let Site { function, span, context, model_depth, .. } = graph[site];
+        // A model's own call may reach the same builtin, without end: `setTimeout(...[setTimeout, run])`.
+        if model_depth >= limits::MODEL_DEPTH {
+            return call(graph, site, UNFOLLOWED);
+        }
+        let earlier_sites = graph.sites.len();
         let mut b = Builder::new(graph, function, span, context);
         let model = builtins::model(&mut b, name, site);
         b.add_model(site, model);
+        graph.sites[earlier_sites..].iter_mut().for_each(|made| made.model_depth = model_depth + 1);
     }
     match behaviour {
         Behaviour::Modelled => {}
