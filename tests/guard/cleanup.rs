@@ -40,6 +40,21 @@ fn servers_that_the_gate_started_are_ended() {
 }
 
 #[test]
+fn a_child_from_the_first_second_of_a_bun_gate_is_ended() {
+    let repo = guarded_repo();
+    // Bun rounds the machine's uptime up, so that is furthest off at the start of a second.
+    let gate = "const fs = require('node:fs');
+        Bun.sleepSync(50);
+        fs.writeFileSync('started', `${require('node:child_process').spawn('sleep', ['600'], { stdio: 'ignore' }).pid}`);
+        const { chromium } = require('./lib/playwright-guarded.cjs');
+        while (parseFloat(fs.readFileSync('/proc/uptime', 'utf8')) % 1 > 0.1) Bun.sleepSync(5);
+        Bun.sleepSync(20);
+        chromium.launch();";
+    repo.write("gate.cjs", gate).sh("bun gate.cjs").exits(75).stderr_has(REFUSAL);
+    assert_eq!(survivors(&repo, "started"), [""; 0]);
+}
+
+#[test]
 fn a_child_that_the_gate_only_inherited_is_left_alone() {
     let repo = guarded_repo();
     repo.write("gate.cjs", GATE).sh("sleep 600 > /dev/null 2>&1 & echo $! > bystander; exec node gate.cjs").exits(75);

@@ -267,8 +267,9 @@ function descendants(processes, known) {
  * @returns {Running[]}
  */
 function youngerFromProc() {
-  // /proc counts in hundredths of a second since boot, and rounds down.
-  const ownStart = (require('node:os').uptime() - process.uptime()) * 100 + 1;
+  // /proc counts in hundredths of a second since boot, and rounds down. Bun's `os.uptime()` has only whole seconds.
+  const age = process.uptime();
+  const ownStart = (parseFloat(readText('/proc/uptime')) - age) * 100 + 1;
   const mark = `${ANCESTOR_VARIABLE}=${process.env[ANCESTOR_VARIABLE]}`;
   const pids = fs.readdirSync('/proc').map(Number);
   return pids.flatMap((pid) => {
