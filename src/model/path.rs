@@ -43,7 +43,12 @@ pub fn resolve(base: &str, path: &str) -> String {
 
 /// The folder of a path; empty for a bare name.
 pub fn parent(path: &str) -> &str {
-    path.rfind('/').map_or("", |slash| &path[..slash.max(1)])
+    last(b'/', path).map_or("", |slash| &path[..slash.max(1)])
+}
+
+/// As `rfind` for an ASCII byte. Names are so short that a plain loop is several times faster.
+fn last(byte: u8, text: &str) -> Option<usize> {
+    text.bytes().rposition(|other| other == byte)
 }
 
 /// A relative path's folders from the nearest to the root, which is the empty path.
@@ -52,12 +57,13 @@ pub fn ancestors(dir: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
+    last(b'/', path).map_or(path, |slash| &path[slash + 1..])
 }
 
 /// The extension without its dot; empty where there is none.
 pub fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or("", |(_, extension)| extension)
+    let name = file_name(path);
+    last(b'.', name).filter(|&dot| dot > 0).map_or("", |dot| &name[dot + 1..])
 }
 
 pub fn without_extension(path: &str) -> &str {
@@ -69,8 +75,11 @@ pub fn without_extension(path: &str) -> &str {
 
 /// What follows `dir` in `path`, if it lies in that folder or is it. Every relative path lies in the empty folder.
 pub fn strip_dir<'a>(path: &'a str, dir: &str) -> Option<&'a str> {
+    if dir.is_empty() {
+        return Some(path);
+    }
     let rest = path.strip_prefix(dir)?;
-    if dir.is_empty() || dir.ends_with('/') || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if dir.ends_with('/') || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
 
 /// The way from the folder `from` to `to`. Both are normalised, and start at the same place.

@@ -1,5 +1,9 @@
 //! The packages that can start a browser.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use crate::config::Config;
 use crate::detect::project::split_package;
 
@@ -132,8 +136,21 @@ impl Guarded {
     }
 }
 
-fn is_listed(name: &str, list: &[&str]) -> bool {
-    list.iter().any(|listed| listed.strip_suffix('*').map_or(*listed == name, |family| name.starts_with(family)))
+/// One of the lists above, arranged for asking about every name in a lockfile.
+struct Names {
+    exact: FxHashSet<&'static str>,
+    families: Vec<&'static str>,
+}
+
+impl Names {
+    fn new(list: &[&'static str]) -> Self {
+        let families = list.iter().filter_map(|name| name.strip_suffix('*')).collect();
+        Self { exact: list.iter().copied().collect(), families }
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.exact.contains(name) || self.families.iter().any(|family| name.starts_with(family))
+    }
 }
 
 pub fn drivers() -> impl Iterator<Item = &'static str> {
@@ -141,15 +158,18 @@ pub fn drivers() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn is_driver(name: &str) -> bool {
-    is_listed(name, DRIVERS)
+    static NAMES: LazyLock<Names> = LazyLock::new(|| Names::new(DRIVERS));
+    NAMES.has(name)
 }
 
 pub fn is_passive(name: &str) -> bool {
-    is_listed(name, PASSIVE)
+    static NAMES: LazyLock<Names> = LazyLock::new(|| Names::new(PASSIVE));
+    NAMES.has(name)
 }
 
 pub fn is_tool(name: &str) -> bool {
-    is_listed(name, TOOLS)
+    static NAMES: LazyLock<Names> = LazyLock::new(|| Names::new(TOOLS));
+    NAMES.has(name)
 }
 
 /// The exports through which a package starts a browser, if only some do.

@@ -58,6 +58,11 @@ pub fn base(glob: &str) -> &str {
     path::ancestors(glob).find(|dir| !is_glob(dir)).unwrap_or_default()
 }
 
+/// The plain text with which all matches of a glob end: `.test.js` for `**/*.test.js`.
+pub fn ending(glob: &str) -> &str {
+    &glob[glob.trim_end_matches(|c: char| c.is_alphanumeric() || "._-".contains(c)).len()..]
+}
+
 /// The most `!(…)` in a glob that are told apart. Each doubles the regex, and the later ones fit any name.
 const MAX_NEGATIONS: usize = 4;
 
@@ -151,6 +156,12 @@ mod tests {
         assert_eq!(files.map(|file| Globs::new(["t/!(home|x).test.js"]).matches(file)), [false, true, true]);
         assert_eq!(files.map(|file| Globs::certain(["t/!(home|x).test.js"]).matches(file)), [false, false, true]);
         assert!(!Globs::new(["**/!(*.d).ts"]).matches("a/b.d.ts") && Globs::new(["**/!(*.d).ts"]).matches("a/b.ts"));
+    }
+
+    #[test]
+    fn an_ending_holds_no_magic_and_no_folder() {
+        let globs = ["**/*.test.js", "**/a.js", "*.{js,ts}", "*.[jt]s", "a/**", "*/"];
+        assert_eq!(globs.map(ending), [".test.js", "a.js", "", "s", "", ""]);
     }
 
     #[test]

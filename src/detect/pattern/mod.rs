@@ -50,14 +50,18 @@ pub fn matches(pattern: &str, text: &str) -> bool {
 /// One pattern that covers all of `patterns`: their common start and end, around a wildcard.
 pub fn widen<S: AsRef<str>>(patterns: &[S]) -> String {
     let Some(first) = patterns.first().map(AsRef::as_ref) else { return ANY_TEXT.to_owned() };
-    let common = |pairs: &mut dyn Iterator<Item = (char, char)>| -> usize {
+    fn common(pairs: impl Iterator<Item = (char, char)>) -> usize {
         pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
-    };
+    }
     let all = || patterns.iter().map(AsRef::as_ref);
-    let start = all().map(|other| common(&mut first.chars().zip(other.chars()))).min().unwrap_or(0);
-    let ends = all().map(|other| common(&mut first[start..].chars().rev().zip(other[start..].chars().rev())));
-    let end = ends.min().unwrap_or(0);
-    concat(&concat(&first[..start], ANY_TEXT), &first[first.len() - end..])
+    let start = all().fold(first, |start, other| match other.starts_with(start) {
+        true => start,
+        false => &start[..common(start.chars().zip(other.chars()))],
+    });
+    let end = all().map(|other| &other[start.len()..]).fold(&first[start.len()..], |end, other| {
+        &end[end.len() - common(end.chars().rev().zip(other.chars().rev()))..]
+    });
+    concat(&concat(start, ANY_TEXT), end)
 }
 
 /// Every `join` of a left and a right string. Where they would be too many, the larger side is widened first.

@@ -1,5 +1,6 @@
 //! What the walk found, arranged for look-ups that need no system call.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -106,8 +107,11 @@ impl Index {
         if rest.is_empty() {
             return self.position(&base).map(|at| self.files[at].as_str()).into_iter().collect();
         }
-        let globs = Globs::new([rest]);
-        let fits = |file: &&String| path::strip_dir(file, &base).is_some_and(|inner| globs.may_match(inner));
+        // To compile a glob costs more than to rule out thousands of files by their ending.
+        let (ending, globs) = (glob::ending(rest), LazyCell::new(|| Globs::new([rest])));
+        let fits = |file: &&String| {
+            file.ends_with(ending) && path::strip_dir(file, &base).is_some_and(|inner| globs.may_match(inner))
+        };
         self.under(&base).iter().filter(fits).map(String::as_str).collect()
     }
 

@@ -20,6 +20,7 @@ pub struct Packages {
     pub broken: Vec<(String, String)>,
     /// The folder of each workspace, with its members.
     workspaces: FxHashMap<String, Workspace>,
+    by_dir: FxHashMap<String, usize>,
     by_name: FxHashMap<String, Vec<usize>>,
     dependencies: Vec<Vec<usize>>,
     dependents: Vec<Vec<usize>>,
@@ -56,7 +57,8 @@ impl Packages {
             return Err(UsageError::new(error).with_help("mend the JSON; no script can be listed without it"));
         }
         all.sort_unstable_by(|a, b| a.dir.cmp(&b.dir));
-        let mut packages = Self { all, broken, ..Self::default() };
+        let by_dir = all.iter().enumerate().map(|(at, package)| (package.dir.clone(), at)).collect();
+        let mut packages = Self { all, broken, by_dir, ..Self::default() };
         for (at, name) in packages.all.iter().enumerate().filter_map(|(at, package)| Some((at, package.name()?))) {
             packages.by_name.entry(name.to_owned()).or_default().push(at);
         }
@@ -143,7 +145,7 @@ impl Packages {
 
     /// The package whose folder is `dir`.
     pub fn at(&self, dir: &str) -> Option<usize> {
-        self.all.binary_search_by(|package| package.dir.as_str().cmp(dir)).ok()
+        self.by_dir.get(dir).copied()
     }
 
     /// The packages that hold the folder `dir`, nearest first.

@@ -70,6 +70,9 @@ pub fn fill(view: &View<'_>, terms: &[Term], process: &Process, entries: &[Entry
         for _ in 0..4 {
             let values: Vec<_> =
                 term.inputs().map(|input| (Kind::Process(input.clone()).into(), value(input))).collect();
+            if values.is_empty() {
+                break;
+            }
             term = substitute(&mut view.clone(), &term, &values);
         }
         term

@@ -35,9 +35,10 @@ fn is_flag(flag: &str, names: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
         name.bytes().filter(|byte| !matches!(byte, b'-' | b'_')).map(|byte| byte.to_ascii_lowercase())
     }
-    let is_long = flag.starts_with("--");
+    let (is_long, initial) = (flag.starts_with("--"), letters(flag).next());
     names.split_ascii_whitespace().any(|name| match name.strip_suffix('*') {
         Some(family) => flag.starts_with(family),
+        None if letters(name).next() != initial => false,
         None => name == flag || is_long && name.starts_with("--") && letters(&name[2..]).eq(letters(&flag[2..])),
     })
 }

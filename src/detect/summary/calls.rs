@@ -14,7 +14,7 @@ use crate::detect::values::fold::{self, Heap, both, fold, guarded_alternatives, 
 use crate::detect::values::library::{self, Behaviour};
 use crate::detect::values::objects::{Reader, in_context, of_token};
 use crate::detect::values::term::{Class, FunctionId, Kind, NodeId, Op, Position, Term, TokenId};
-use crate::detect::values::{Evaluator, frames, lists, relevance};
+use crate::detect::values::{Evaluator, frames, lists};
 
 /// How many different ways to call one function, or to hand one object on, are told apart under one call site.
 const MAX_CONTEXTS: usize = 16;
@@ -55,7 +55,7 @@ pub fn effects<'a>(summaries: &mut impl Summaries<'a>, site: SiteId) -> Vec<Effe
     let is_loop_body = summaries.evaluator().flow[function].syntax.is_some_and(|syntax| syntax.is_loop_body);
     if is_loop_body || found.iter().any(has_pick) {
         let eval = summaries.evaluator();
-        let tests = eval.tests(function, context, |eval, node| relevance::may_depend_on_element(&eval.flow, node));
+        let tests = eval.tests(function, context, |eval, node| eval.relevance.may_depend_on_element(&eval.flow, node));
         for effect in found.iter_mut().filter(|effect| has_pick(effect) || effect.is_open()) {
             effect.condition = both(eval, &effect.condition, &tests);
         }

@@ -1,5 +1,6 @@
 //! One file's text, and its facts as far as they have been asked for.
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
@@ -25,6 +26,8 @@ pub struct Source {
     outline: OnceLock<Option<Outline>>,
     lines: OnceLock<LineIndex>,
     words: OnceLock<FxHashSet<u64>>,
+    /// How often it has been asked for a word without that index.
+    searches: AtomicU32,
     loads: OnceLock<Vec<Hit>>,
     has_open_exports: OnceLock<bool>,
     top_level: OnceLock<Result<TopLevel, ParseError>>,
@@ -43,8 +46,8 @@ impl Source {
             Dialect::Declarations => (Vec::new(), Grammar::TypeScript),
             Dialect::Component | Dialect::Astro => blocks::script_blocks(&text, dialect == Dialect::Astro),
         };
-        let (outline, lines, words, loads, has_open_exports, top_level) = Default::default();
-        Self { text, code, grammar, is_exhaustive, outline, lines, words, loads, has_open_exports, top_level }
+        let (outline, lines, words, searches, loads, has_open_exports, top_level) = Default::default();
+        Self { text, code, grammar, is_exhaustive, outline, lines, words, searches, loads, has_open_exports, top_level }
     }
 
     pub fn has_types(&self) -> bool {
@@ -66,13 +69,21 @@ impl Source {
         offsets.map(move |at| span.start + at as u32).filter(|&at| self.may_be_code(at))
     }
 
-    /// Whether the text has a word. The first question costs a pass over the text, and later ones nothing.
+    /// Whether the text has a word. A file that is asked often gets an index of its words.
     pub fn has_word(&self, word: &str) -> bool {
+        // About so many searches cost as much as the index.
+        const SEARCHES: u32 = 64;
+        if word.is_empty() || !word.bytes().all(scan::is_word_byte) {
+            return !word.is_empty();
+        }
+        if self.words.get().is_none() && self.searches.fetch_add(1, Ordering::Relaxed) < SEARCHES {
+            return word_offsets(&self.text, word).next().is_some();
+        }
         let words = self.words.get_or_init(|| {
             let words = self.text.as_bytes().split(|&byte| !scan::is_word_byte(byte));
             words.filter(|word| !word.is_empty()).map(xxh3_64).collect()
         });
-        !word.bytes().all(scan::is_word_byte) || words.contains(&xxh3_64(word.as_bytes()))
+        words.contains(&xxh3_64(word.as_bytes()))
     }
 
     /// The places where a load can be, in order.
@@ -254,6 +265,16 @@ mod tests {
         assert!(method.body.get().is_none());
         let import = &source.body(method).unwrap().imports[0];
         assert_eq!(&source.text[import.span.range()], "'x'");
+    }
+
+    #[test]
+    fn the_index_of_words_answers_as_a_search_does() {
+        let source = source("aaa(a_b, $c) // éd");
+        for _ in 0..100 {
+            let answers = ["aaa", "aa", "a_b", "b", "$c", "c", "d", "a-b", ""].map(|word| source.has_word(word));
+            assert_eq!(answers, [true, false, true, false, true, false, true, true, false]);
+        }
+        assert!(source.words.get().is_some());
     }
 
     #[test]

@@ -3,15 +3,16 @@
 //! The term of a function's result is thus its summary, and a call fills it in. Before a node's sources are read, the flow
 //! is asked to complete them, so a term never goes out of date.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::flow::graph::{ARGV, Budget, Change, Definition, Key, PRIMITIVE, SiteId, TokenKind, UNDEFINED, Write};
 use super::flow::{Flow, Interest, Question};
 use super::fold::{self, Heap, Keys, both, fold, merge_picks, sketch, unary};
 use super::lists::{self};
 use super::objects::{self, Reader, bindings, in_context, of_token};
+use super::relevance::Relevance;
 use super::term::{Class, FunctionId, Input, Kind, Limit, LoaderKind, NodeId, Op, Position, Term, TokenId};
-use super::{command_line, frames, library, relevance};
+use super::{command_line, frames, library};
 use crate::detect::modules::{Target, View};
 use crate::detect::pattern;
 use crate::detect::syntax::{CallStyle, Context, ExprKind, Operator};
@@ -30,13 +31,12 @@ pub struct Evaluator<'a> {
     pub is_one_process: bool,
     /// The process's arguments will be known.
     pub has_arguments: bool,
+    pub relevance: Relevance,
     /// None while it is being worked out.
     terms: FxHashMap<NodeId, Option<Term>>,
     operations: FxHashMap<Term, Option<Term>>,
     arguments: FxHashMap<(FunctionId, Position), Option<Term>>,
     entered: FxHashMap<TokenId, u32>,
-    /// Nodes that are known not to depend on the process's arguments.
-    unrelated: FxHashSet<NodeId>,
     depth: usize,
     call_depth: usize,
     /// How many of the operations under way are on an object that is in the middle of being read.
@@ -50,17 +50,17 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(flow: Flow<'a>, folder: String, is_one_process: bool) -> Self {
-        let (terms, operations, arguments, entered, unrelated) = Default::default();
+        let (terms, operations, arguments, entered, relevance) = Default::default();
         Self {
             flow,
             folder,
             is_one_process,
             has_arguments: false,
+            relevance,
             terms,
             operations,
             arguments,
             entered,
-            unrelated,
             depth: 0,
             call_depth: 0,
             reentries: 0,
@@ -379,9 +379,7 @@ impl<'a> Reader<'a> for Evaluator<'a> {
         if !self.flow.scope.question.follows_calls() || !has_arguments && self.flow[function].parent.is_some() {
             return Kind::Bool(true).into();
         }
-        self.tests(function, context, |this, node| {
-            relevance::may_depend_on_arguments(&this.flow, node, &mut this.unrelated)
-        })
+        self.tests(function, context, |this, node| this.relevance.may_depend_on_arguments(&this.flow, node))
     }
 }
 

@@ -1,11 +1,11 @@
 //! Which tests are worth working out. To pass one over is always safe: then the code under it may run.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flow::Flow;
 use super::flow::graph::{ARGV, Definition, Key};
 use super::library;
-use super::term::{Input, Kind, NodeId};
+use super::term::{Input, Kind, NodeId, TokenId};
 
 /// The nodes from which a node's value is made, as far as they are awake.
 fn sources(flow: &Flow<'_>, node: NodeId, found: &mut Vec<NodeId>) {
@@ -67,28 +67,50 @@ fn has_source(
     false
 }
 
-/// Whether a node may depend on the arguments of the process, or on which module is the main one.
-pub fn may_depend_on_arguments(flow: &Flow<'_>, node: NodeId, unrelated: &mut FxHashSet<NodeId>) -> bool {
-    has_source(flow, node, unrelated, |node| {
-        let parses = |&token| flow.library_term(token).is_some_and(library::gives_arguments);
-        let is_main = matches!(&flow[node].definition, Definition::Constant(value) if *value.kind() == Kind::Process(Input::MainModule));
-        let is_deno = matches!(flow[node].definition, Definition::Member(object, Key::Named("args" | "main")) if flow[object].tokens.iter().any(|&token| flow.library_term(token).is_some()));
-        // What a command line parser calls back gets the options.
-        let is_handler = matches!(flow[node].definition, Definition::Parameter(_))
-            && flow[flow[flow[node].function].token].has_escaped;
-        let is_options = is_handler && flow.library_calls.iter().any(|(token, _)| parses(token));
-        (is_main || is_deno || is_options || flow[node].tokens.iter().any(|token| *token == ARGV || parses(token)))
-            .then_some(true)
-    })
+/// The answers so far. All the calls under a test ask about it.
+#[derive(Default)]
+pub struct Relevance {
+    on_arguments: FxHashSet<NodeId>,
+    not_on_arguments: FxHashSet<NodeId>,
+    on_element: FxHashMap<NodeId, bool>,
 }
 
-/// Whether a node may depend on the element that a loop of its own function is at, or on the platform.
-pub fn may_depend_on_element(flow: &Flow<'_>, start: NodeId) -> bool {
-    let function = flow[start].function;
-    has_source(flow, start, &mut FxHashSet::default(), |node| match flow[node].definition {
-        _ if flow[node].function != function => Some(false),
-        Definition::Element(_) => Some(true),
-        Definition::Parameter(_) => Some(flow[function].syntax.is_some_and(|syntax| syntax.is_loop_body)),
-        _ => None,
-    })
+impl Relevance {
+    /// Whether a node may depend on the arguments of the process, or on which module is the main one.
+    pub fn may_depend_on_arguments(&mut self, flow: &Flow<'_>, node: NodeId) -> bool {
+        let depends = self.on_arguments.contains(&node)
+            || has_source(flow, node, &mut self.not_on_arguments, |node| gives_arguments(flow, node).then_some(true));
+        self.on_arguments.extend(depends.then_some(node));
+        depends
+    }
+
+    /// Whether a node may depend on the element that a loop of its own function is at.
+    pub fn may_depend_on_element(&mut self, flow: &Flow<'_>, start: NodeId) -> bool {
+        let function = flow[start].function;
+        let fits = |node: NodeId| match flow[node].definition {
+            _ if flow[node].function != function => Some(false),
+            Definition::Element(_) => Some(true),
+            Definition::Parameter(_) => Some(flow[function].syntax.is_some_and(|syntax| syntax.is_loop_body)),
+            _ => None,
+        };
+        *self.on_element.entry(start).or_insert_with(|| has_source(flow, start, &mut FxHashSet::default(), fits))
+    }
+}
+
+fn gives_arguments(flow: &Flow<'_>, node: NodeId) -> bool {
+    let parses = |&token: &TokenId| flow.library_term(token).is_some_and(library::gives_arguments);
+    let is_input = match flow[node].definition {
+        Definition::Constant(ref value) => *value.kind() == Kind::Process(Input::MainModule),
+        // `Deno.args`
+        Definition::Member(object, Key::Named("args" | "main")) => {
+            flow[object].tokens.iter().any(|&token| flow.library_term(token).is_some())
+        }
+        // What a command line parser calls back gets the options.
+        Definition::Parameter(_) => {
+            flow[flow[flow[node].function].token].has_escaped
+                && flow.library_calls.iter().any(|(token, _)| parses(token))
+        }
+        _ => false,
+    };
+    is_input || flow[node].tokens.iter().any(|token| *token == ARGV || parses(token))
 }

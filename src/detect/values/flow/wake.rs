@@ -78,7 +78,8 @@ pub fn wake_places(graph: &mut Graph<'_>, file: FileId, offsets: &[u32]) {
 
 /// Wakes the code of a file that has a word.
 pub fn wake_word(graph: &mut Graph<'_>, file: FileId, word: &str) {
-    if let Some(source) = graph.scope.view.source(file).ok().filter(|_| graph.scope.enters(file)) {
+    if let Some(source) = graph.scope.view.source(file).ok().filter(|it| it.has_word(word) && graph.scope.enters(file))
+    {
         wake_places(graph, file, &source.mentions(word, source.whole()).collect::<Vec<_>>());
     }
 }
@@ -176,7 +177,6 @@ pub fn wake_importers(graph: &mut Graph<'_>, file: FileId, followed: Exported<'_
                 Exported::Namespace => return !takes_names,
                 _ => return true,
             };
-            // Each name that is followed through a barrel asks each of its importers, so the index of words pays for itself.
             if !source.has_word(name) {
                 return false;
             }
