@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::detect::modules::guarded::LAUNCHERS;
 use crate::detect::modules::{FileId, Link, Target, View};
 use crate::detect::pattern;
 use crate::detect::project::package_of_path;
 use crate::detect::scripts::needs;
 use crate::detect::summary::{Action, Effect, Place, Summarizer};
-use crate::detect::syntax::{ExprKind, Statement};
+use crate::detect::syntax::{Dialect, ExprKind, Statement};
 use crate::detect::values::Evaluator;
 use crate::detect::values::flow::graph::{Definition, Key, SiteId, TokenKind};
 use crate::detect::values::flow::{Flow, Importers, Question, Scope};
@@ -83,22 +85,37 @@ fn may_name_package(eval: &mut Evaluator<'_>, effect: &Effect) -> bool {
     (!has_crossed || specifier.size() <= MAX_HANDED_ON_SIZE) && eval.sketch(specifier).texts().iter().any(is_open)
 }
 
+fn is_other_language(file: &str) -> bool {
+    Dialect::of_path(file).is_none() && !path::extension(file).is_empty()
+}
+
 pub fn findings(done: Summarizer<'_>, seed: FileId) -> Vec<(FileId, Finding)> {
     let Summarizer { eval, functions, .. } = done;
     let mut functions: Vec<_> = functions.into_iter().collect();
     functions.sort_unstable_by_key(|&(function, _)| function);
-    let mut finder = Finder { eval, found: Vec::new() };
+    let mut finder = Finder { eval, found: Vec::new(), echoes: Vec::new() };
     for (function, summary) in functions {
         summary.closed.iter().for_each(|effect| finder.add(function, effect, false));
         summary.open.iter().for_each(|effect| finder.add(function, effect, true));
     }
     finder.handed_on(seed);
-    finder.found
+    let Finder { mut found, mut echoes, .. } = finder;
+    let warned = found.iter().filter_map(|(file, finding)| match finding {
+        Finding::Unresolved(load) => Some(Place { file: *file, span: load.span }),
+        _ => None,
+    });
+    let warned: FxHashSet<Place> = warned.collect();
+    echoes.retain(|(load, _)| !warned.contains(load));
+    found.extend(echoes.into_iter().map(|(_, echo)| echo));
+    found
 }
 
 struct Finder<'a> {
     eval: Evaluator<'a>,
     found: Vec<(FileId, Finding)>,
+    /// Warnings at far callers that come of a limit, each with its load. After `this[name]()` in a constructor, every use of
+    /// the class has one, so they count only where the load has no warning itself.
+    echoes: Vec<(Place, (FileId, Finding))>,
 }
 
 impl<'a> Finder<'a> {
@@ -120,6 +137,8 @@ impl<'a> Finder<'a> {
                     self.launcher(file, span, package, export);
                 }
             }
+            // The lint covers JavaScript and TypeScript, even where a value has led it to a `.marko` file.
+            Action::Unreadable(_) if is_other_language(view.modules().path(file)) => {}
             Action::Unreadable(reason) => self.found.push((file, Finding::Unreadable(Span::default(), reason.clone()))),
             Action::Lose(_) => {
                 let unresolved =
@@ -285,7 +304,12 @@ impl<'a> Finder<'a> {
                             comment: self.comment(level),
                         }),
                     };
-                    self.found.push((place.file, finding));
+                    if is_far && limit.is_some() && matches!(finding, Finding::Unresolved(_)) {
+                        let load = Place { span: self.span_of(levels[levels.len() - 1]), ..effect.origin() };
+                        self.echoes.push((load, (place.file, finding)));
+                    } else {
+                        self.found.push((place.file, finding));
+                    }
                 }
                 _ => {}
             }

@@ -245,4 +245,27 @@ mod tests {
         assert_eq!(with_bypass, ["loud.mjs"]);
         assert!(found.iter().all(|it| it.file != "quiet.mjs"));
     }
+
+    #[test]
+    fn a_limit_at_a_far_caller_does_not_repeat_the_warning_of_the_load() {
+        let plugins = "import { load } from './load.mjs'\nconst use = (name, way) => way(name)\n\
+                       export const add = (name) => use(name, load)";
+        let main = "import { add } from './plugins.mjs'\nconst grow = (name) => grow(name + 'x') || name\n\
+                    add(grow(process.env.A))";
+        let (_folder, linker) = Linker::of_files(&[
+            ("load.mjs", "export const load = (name) => import(name)"),
+            ("plugins.mjs", plugins),
+            ("main.mjs", main),
+        ]);
+        let warned: Vec<String> = survey(&linker).files.into_iter().map(|it| it.file).collect();
+        assert_eq!(warned, ["load.mjs", "plugins.mjs"]);
+    }
+
+    #[test]
+    fn a_value_from_another_language_leaves_its_load_open_and_its_file_unjudged() {
+        let (_folder, linker) =
+            Linker::of_files(&[("main.cjs", "require(require('./page.marko').name)"), ("page.marko", "<div/>")]);
+        let found: Vec<_> = survey(&linker).files.into_iter().map(|it| (it.file, it.unresolved.len())).collect();
+        assert_eq!(found, [("main.cjs".to_owned(), 1)]);
+    }
 }
