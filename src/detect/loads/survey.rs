@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use super::findings::{Bypass, Finding, Unresolved, findings, summarize};
 use crate::detect::modules::guarded::LAUNCHERS;
-use crate::detect::modules::{FileId, Linker, Modules, Replacement, Target, View, mode_of};
+use crate::detect::modules::{FileId, Linker, Memo, Modules, Replacement, Target, View, mode_of};
 use crate::detect::syntax::scan::{self, HitKind};
 use crate::detect::syntax::{Dialect, Source};
 use crate::model::{Span, path};
@@ -50,10 +50,16 @@ struct Scanned {
 struct Importers {
     scanned: Vec<Scanned>,
     by_name: OnceLock<FxHashMap<u32, Vec<usize>>>,
+    /// Each name that is followed through a barrel asks for the barrel's importers again.
+    by_file: Memo<FileId, Vec<FileId>>,
 }
 
 impl Importers {
     fn of(&self, modules: &Modules, file: FileId) -> Vec<FileId> {
+        self.by_file.get(file, || self.find(modules, file)).clone()
+    }
+
+    fn find(&self, modules: &Modules, file: FileId) -> Vec<FileId> {
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
             self.scanned.iter().for_each(|file| {
@@ -92,7 +98,7 @@ pub fn survey(linker: &Linker) -> Survey {
     };
     let (sources, with_comments, seeds) =
         (places(|_| true), places(|file| file.has_comment), places(|file| file.is_seed));
-    let importers = Importers { scanned, by_name: OnceLock::new() };
+    let importers = Importers { scanned, by_name: OnceLock::new(), by_file: Memo::default() };
     let examine = |&at: &usize| {
         let (file, importers) = (modules.file_id(&files[at]), |file| importers.of(modules, file));
         let done = summarize(view.clone(), &importers, file);

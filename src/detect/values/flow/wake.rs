@@ -1,5 +1,7 @@
 //! Wakes functions. One that sleeps is not parsed and has no nodes, so the text alone must say which ones matter.
 
+use std::cell::OnceCell;
+
 use super::build::Builder;
 use super::graph::*;
 use super::scope::Interest;
@@ -170,6 +172,7 @@ pub fn wake_importers(graph: &mut Graph<'_>, file: FileId, followed: Exported<'_
     for importer in graph.scope.importers(file) {
         let view = graph.scope.view.clone();
         let Some(source) = view.source(importer).ok().filter(|_| graph.scope.enters(importer)) else { continue };
+        let has_name = OnceCell::new();
         let takes_it = |at: u32| {
             let takes_names = scan::lists_names(&source.text, at);
             let (name, which) = match followed {
@@ -177,7 +180,7 @@ pub fn wake_importers(graph: &mut Graph<'_>, file: FileId, followed: Exported<'_
                 Exported::Namespace => return !takes_names,
                 _ => return true,
             };
-            if !source.has_word(name) {
+            if !has_name.get_or_init(|| source.has_word(name)) {
                 return false;
             }
             let (text, end) = (&*source.text, at as usize);
