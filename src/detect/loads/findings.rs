@@ -304,7 +304,9 @@ impl<'a> Finder<'a> {
                             comment: self.comment(level),
                         }),
                     };
-                    if is_far && limit.is_some() && matches!(finding, Finding::Unresolved(_)) {
+                    if is_far
+                        && matches!(finding, Finding::Unresolved(Unresolved { limit: Some(_), comment: None, .. }))
+                    {
                         let load = Place { span: self.span_of(levels[levels.len() - 1]), ..effect.origin() };
                         self.echoes.push((load, (place.file, finding)));
                     } else {
