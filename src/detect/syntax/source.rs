@@ -141,7 +141,9 @@ impl Source {
 
     /// The names of an import that are values. TypeScript drops an import that has names, and no value among them.
     pub fn value_names<'i>(&self, import: &'i Import) -> impl Iterator<Item = &'i str> {
-        let top_level = self.top_level().ok().filter(|_| self.has_types());
+        // The grammar allows an import in a function too, and its variables are then that function's.
+        let is_own = |body: &&Body| body.imports.element_offset(import).is_some();
+        let top_level = self.top_level().ok().filter(|_| self.has_types()).filter(is_own);
         let is_type =
             move |variable: VariableId| top_level.is_some_and(|body| self.is_type(body, &body[variable].name));
         import.names.iter().filter(move |name| !name.variable.is_some_and(is_type)).map(|imported| &*imported.name)
@@ -281,6 +283,13 @@ mod tests {
     fn a_block_that_was_taken_for_a_function_is_lowered_after_all() {
         let source = source(&format!("start()\n{{ {} import('x') }}", "work(); ".repeat(9)));
         assert_eq!(source.top_level().unwrap().imports.len(), 1);
+    }
+
+    #[test]
+    fn an_import_that_is_misplaced_in_a_function_keeps_its_names() {
+        let source = source("function f(a, b, c) { import { A } from 'x' }");
+        let inner = source.body(&source.top_level().unwrap().functions[0]).unwrap();
+        assert_eq!(source.value_names(&inner.imports[0]).collect::<Vec<_>>(), ["A"]);
     }
 
     #[test]
