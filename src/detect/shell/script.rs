@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use tree_sitter::{Node, ParseOptions, Parser, Tree};
+use tree_sitter::{Decode, Node, ParseOptions, Parser, Tree};
 
 use crate::model::limits;
 
@@ -46,8 +46,22 @@ fn parse_within_limits(text: &str) -> Option<Tree> {
     PARSER.with_borrow_mut(|parser| {
         parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().filter(|()| text.len() <= limits::PARSE_BYTES)?;
         let options = ParseOptions::new().progress_callback(&mut within_limits);
-        parser.parse_with_options(&mut |at, _| text.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+        let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
+        parser.parse_custom_encoding::<NarrowUtf8, _, _>(&mut read, None, Some(options))
     })
+}
+
+/// UTF-8 with `¤` for every character beyond ASCII, none of which is syntax to a shell. The grammar's scanner passes the
+/// character after a `{` to C's `isdigit`, which crashes on a large one, such as the wildcard in `a.{${kind},js}`.
+struct NarrowUtf8;
+
+impl Decode for NarrowUtf8 {
+    fn decode(bytes: &[u8]) -> (i32, u32) {
+        match bytes.first().copied().unwrap_or_default() {
+            ascii @ ..0x80 => (ascii.into(), 1),
+            first => ('¤' as i32, first.leading_ones()),
+        }
+    }
 }
 
 pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
