@@ -46,7 +46,7 @@ pub fn parent(path: &str) -> &str {
     last(b'/', path).map_or("", |slash| &path[..slash.max(1)])
 }
 
-/// As `rfind` for an ASCII byte. Names are so short that a plain loop is several times faster.
+/// As `rfind` for an ASCII byte. Names are too short for its searcher to pay off.
 fn last(byte: u8, text: &str) -> Option<usize> {
     text.bytes().rposition(|other| other == byte)
 }
@@ -75,6 +75,7 @@ pub fn without_extension(path: &str) -> &str {
 
 /// What follows `dir` in `path`, if it lies in that folder or is it. Every relative path lies in the empty folder.
 pub fn strip_dir<'a>(path: &'a str, dir: &str) -> Option<&'a str> {
+    // The root is the usual folder, and needs no comparison.
     if dir.is_empty() {
         return Some(path);
     }

@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::origins::{Origin, origins};
+use super::reexports::test_package_exports;
 use crate::detect::modules::guarded::LAUNCHERS;
 use crate::detect::modules::{FileId, Link, Target, View};
 use crate::detect::pattern;
 use crate::detect::project::package_of_path;
 use crate::detect::scripts::needs;
 use crate::detect::summary::{Action, Effect, Place, Summarizer};
-use crate::detect::syntax::{Dialect, ExprKind, Statement};
+use crate::detect::syntax::Dialect;
 use crate::detect::values::Evaluator;
-use crate::detect::values::flow::graph::{Definition, Key, SiteId, TokenKind};
+use crate::detect::values::flow::graph::{Definition, SiteId, TokenKind};
 use crate::detect::values::flow::{Flow, Importers, Question, Scope};
 use crate::detect::values::fold::{self, load_targets};
 use crate::detect::values::objects::Reader;
@@ -36,14 +38,6 @@ pub struct Bypass {
     pub names: Vec<String>,
     /// Where the parts of a computed target came from.
     pub origins: Vec<Origin>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Origin {
-    pub file: String,
-    pub text: Arc<str>,
-    pub span: Span,
-    pub note: String,
 }
 
 /// A load whose target cannot be bounded.
@@ -98,7 +92,9 @@ pub fn findings(done: Summarizer<'_>, seed: FileId) -> Vec<(FileId, Finding)> {
         summary.closed.iter().for_each(|effect| finder.add(function, effect, false));
         summary.open.iter().for_each(|effect| finder.add(function, effect, true));
     }
-    finder.handed_on(seed);
+    for (package, span) in test_package_exports(&finder.eval.flow, seed) {
+        finder.launcher(seed, span, &package, "*");
+    }
     let Finder { mut found, mut echoes, .. } = finder;
     let warned = found.iter().filter_map(|(file, finding)| match finding {
         Finding::Unresolved(load) => Some(Place { file: *file, span: load.span }),
@@ -270,8 +266,10 @@ impl<'a> Finder<'a> {
                     let lowest = levels[1..].iter().rfind(&mut names_it).copied();
                     let is_named_here = self.is_named_at(loader, effect.trail.site);
                     for level in lowest.into_iter().chain((lowest.is_none() || is_named_here).then_some(effect)) {
-                        let (is_require, origins) =
-                            (*loader.kind() == Kind::Loader(LoaderKind::Require), self.origins(level, &text));
+                        let (is_require, origins) = (
+                            *loader.kind() == Kind::Loader(LoaderKind::Require),
+                            origins(&mut self.eval, level, &text),
+                        );
                         let bypass = Bypass {
                             span: self.span_of(level),
                             target: target.clone(),
@@ -391,118 +389,5 @@ impl<'a> Finder<'a> {
             })
         });
         specifier.unwrap_or(span)
-    }
-
-    /// The variables in a call's arguments that hold a part of `specifier`, and the load inside a wrapper.
-    fn origins(&mut self, level: &Effect, specifier: &str) -> Vec<Origin> {
-        let view = self.eval.flow.scope.view.clone();
-        let origin = |Place { file, span }, note| {
-            Some(Origin {
-                file: view.modules().path(file).to_owned(),
-                text: view.source(file).ok()?.text.clone(),
-                span,
-                note,
-            })
-        };
-        let mut pending: Vec<NodeId> = level
-            .trail
-            .site
-            .into_iter()
-            .flat_map(|site| self.eval.flow[site].args.iter().rev().map(|part| part.node()))
-            .collect();
-        let (mut origins, mut seen) = (Vec::new(), Vec::new());
-        while let Some(node) = pending.pop().filter(|_| origins.len() < 4 && seen.len() < 64) {
-            if seen.contains(&node) {
-                continue;
-            }
-            seen.push(node);
-            let flow = &self.eval.flow;
-            match flow[node].definition.clone() {
-                Definition::Fold(_, operands) => pending.extend(operands.iter().rev()),
-                Definition::Call(site) => pending.extend(flow[site].args.iter().rev().map(|part| part.node())),
-                Definition::Variable(variable) if !variable.name.is_empty() => {
-                    let place = self.declaration(node);
-                    let value = self.eval.term(node);
-                    let texts = self.eval.sketch(&value).texts();
-                    let is_part = |text: &&Arc<str>| {
-                        pattern::is_exact(text)
-                            && !text.is_empty()
-                            && specifier.contains(text.trim_start_matches("file://"))
-                    };
-                    let note = texts
-                        .iter()
-                        .find(is_part)
-                        .map(|text| format!("`{}` may be `{}`", variable.name, view.modules().shown(text)));
-                    origins.extend(note.and_then(|note| origin(place, note)));
-                }
-                _ => {}
-            }
-        }
-        origins.extend(
-            level.trail.below.as_ref().and_then(|_| origin(level.origin(), "the wrapper loads it here".to_owned())),
-        );
-        origins
-    }
-
-    /// Where a variable is declared, or the one that it imports.
-    fn declaration(&mut self, variable: NodeId) -> Place {
-        self.eval.flow.want(variable);
-        let flow = &self.eval.flow;
-        let place = |node: NodeId| Place { file: flow[flow[node].function].file, span: flow[node].span };
-        let sources = std::iter::successors(Some(variable), |&node| flow[node].inputs.first().copied()).take(16);
-        let mut variables = sources.filter(|&node| matches!(flow[node].definition, Definition::Variable(_))).map(place);
-        variables.find(|other| other.file != place(variable).file).unwrap_or(place(variable))
-    }
-
-    /// The exports by which a file hands the whole test package on. Its default export is `test`, which fixtures do hand on.
-    fn handed_on(&mut self, file: FileId) {
-        let flow = &self.eval.flow;
-        let Some(module) = flow.modules.get(&file) else { return };
-        let guarded = &flow.scope.view.modules().guarded;
-        let package_in = |node: NodeId| {
-            let names = flow[node].tokens.iter().filter_map(|&token| {
-                if let Kind::External(name) = flow.library_term(token)?.kind() { name.strip_suffix(':') } else { None }
-            });
-            names.into_iter().find(|name| guarded.is_test_package(name)).map(str::to_owned)
-        };
-        let is_default = |node: NodeId| {
-            let is_read =
-                |node: &NodeId| matches!(flow[*node].definition, Definition::Member(_, Key::Named("default")));
-            is_read(&node) || flow[node].inputs.iter().any(is_read)
-        };
-        let mut exported: Vec<(NodeId, Span)> = Vec::new();
-        let objects = flow[module.required].tokens.iter().copied().chain([module.namespace]);
-        for token in objects.filter(|&token| flow[flow[flow[token].node].function].file == file) {
-            exported.extend(
-                flow[token]
-                    .properties
-                    .iter()
-                    .filter(|(_, value)| *value != module.required)
-                    .map(|&(_, value)| (value, flow[value].span)),
-            );
-            exported.extend(flow[token].writes.iter().map(|&write| (flow[write].value, flow[write].span)));
-        }
-        let assigned =
-            flow.properties.get("exports").into_iter().flat_map(|(writes, _)| writes).map(|&write| flow[write]);
-        exported
-            .extend(assigned.filter(|write| flow[write.function].file == file).map(|write| (write.value, write.span)));
-        let body = flow[module.top].body;
-        // A variable's own place is its declaration, so the export is looked for among the statements.
-        let export_of = |node: NodeId| {
-            let values = body.into_iter().flat_map(|body| {
-                body.statements.iter().filter_map(move |statement| match statement {
-                    Statement::Export(_, value) if !matches!(body.kind(*value), ExprKind::Opaque) => {
-                        Some((*value, body[*value].span))
-                    }
-                    _ => None,
-                })
-            });
-            values.into_iter().find(|(value, _)| flow[module.top].exprs[value.0 as usize] == node).map(|(_, span)| span)
-        };
-        let found = exported
-            .into_iter()
-            .filter(|&(node, _)| !is_default(node))
-            .filter_map(|(node, span)| Some((package_in(node)?, export_of(node).unwrap_or(span))));
-        found.collect::<Vec<_>>().into_iter().for_each(|(package, span)| self.launcher(file, span, &package, "*"));
     }
 }

@@ -2,12 +2,15 @@
 
 mod findings;
 mod interface;
+mod origins;
+mod reexports;
 mod set_up;
 mod sites;
 mod survey;
 
-pub use findings::{Bypass, Origin};
+pub use findings::Bypass;
 pub use interface::{GuardInterface, Offered, guard_interface};
+pub use origins::Origin;
 pub use set_up::{RunnerConfig, reads_variable, unguarded_runner};
 pub use sites::{LoadSite, Use, load_sites};
 pub use survey::{FileLoads, Survey, loads_in, survey};

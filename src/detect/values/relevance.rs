@@ -79,7 +79,7 @@ impl Relevance {
     /// Whether a node may depend on the arguments of the process, or on which module is the main one.
     pub fn may_depend_on_arguments(&mut self, flow: &Flow<'_>, node: NodeId) -> bool {
         let depends = self.on_arguments.contains(&node)
-            || has_source(flow, node, &mut self.not_on_arguments, |node| gives_arguments(flow, node).then_some(true));
+            || has_source(flow, node, &mut self.not_on_arguments, |node| is_process_input(flow, node).then_some(true));
         self.on_arguments.extend(depends.then_some(node));
         depends
     }
@@ -97,7 +97,7 @@ impl Relevance {
     }
 }
 
-fn gives_arguments(flow: &Flow<'_>, node: NodeId) -> bool {
+fn is_process_input(flow: &Flow<'_>, node: NodeId) -> bool {
     let parses = |&token: &TokenId| flow.library_term(token).is_some_and(library::gives_arguments);
     let is_input = match flow[node].definition {
         Definition::Constant(ref value) => *value.kind() == Kind::Process(Input::MainModule),
