@@ -1,5 +1,9 @@
 //! The outcome table: from what was seen of one attempt to how it ended.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::model::Exit;
 use crate::runner::command::signals::Signals;
 use crate::runner::record::results::{Cause, Ending, Unmeasured};
@@ -29,9 +33,11 @@ pub struct Observed {
 
 /// Whether a failed gate says that its port was taken, in the words of Node, the system, Vite or Playwright Test.
 pub fn lacked_a_port(output: &str) -> bool {
-    ["EADDRINUSE", "ddress already in use", " is already in use", " is already used, make sure"]
-        .iter()
-        .any(|words| output.contains(words))
+    static TAKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"EADDRINUSE|[:\]] [Aa]ddress already in use|[Pp]ort \d+ is already in use|http\S+ is already used, make sure")
+            .expect("the pattern is valid")
+    });
+    TAKEN.is_match(output)
 }
 
 pub fn judge(observed: &Observed) -> Ending {
@@ -104,6 +110,15 @@ mod tests {
         let memory_ran_out = events.contains(&"oom");
         let observed = Observed { end, skip_line, signals, memory_ran_out, handicap: None, server_loss: None };
         judge(&observed).reason().map_or("pass".into(), |reason| reason.split(':').next().unwrap().into())
+    }
+
+    #[test]
+    fn only_a_port_that_is_in_use_counts() {
+        assert!(lacked_a_port("Error: Port 5173 is already in use"));
+        assert!(lacked_a_port("Error: http://localhost:3000 is already used, make sure that nothing is running"));
+        assert!(lacked_a_port("OSError: [Errno 98] Address already in use"));
+        assert!(!lacked_a_port("expected 'Email is already in use' to be 'Welcome'"));
+        assert!(!lacked_a_port("Email address already in use"));
     }
 
     #[test]
