@@ -13,27 +13,25 @@ pub fn is_relative(specifier: &str) -> bool {
 
 /// Folds `.`, `..` and repeated slashes. The parent of a wildcard is a wildcard. The empty path stays empty.
 pub fn normalize(path: &str) -> String {
-    let starts_name = |at: usize| !matches!(path.as_bytes()[at..], [] | [b'.'] | [b'/', ..] | [b'.', b'.' | b'/', ..]);
-    let after_slashes = path.bytes().zip(1..).filter(|&(byte, _)| byte == b'/').map(|(_, next)| next);
-    if after_slashes.chain((!path.starts_with('/')).then_some(0)).all(starts_name) {
-        return path.to_owned();
-    }
-    let mut parts: Vec<&str> = Vec::with_capacity(16);
-    for part in path.split('/') {
-        match (part, parts.last()) {
-            ("" | ".", _) => {}
-            ("..", Some(last)) if last.starts_with(ANY) && last.len() == ANY.len_utf8() => {}
-            ("..", Some(&last)) if last != ".." => drop(parts.pop()),
-            ("..", None) if path.starts_with('/') => {}
-            _ => parts.push(part),
-        }
-    }
-    let root = if path.starts_with('/') { "/" } else { "" };
-    [root, &parts.join("/")].concat()
+    join(path, "")
 }
 
 pub fn join(base: &str, path: &str) -> String {
-    if base.is_empty() { normalize(path) } else { normalize(&[base, "/", path].concat()) }
+    let mut joined = String::with_capacity(base.len() + path.len() + 1);
+    joined.extend(if base.is_empty() { path } else { base }.starts_with('/').then_some('/'));
+    let root = joined.len();
+    for text in [base, path] {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'/', text.as_bytes()).chain([text.len()]) {
+            match &text[std::mem::replace(&mut start, end + 1)..end] {
+                "" | "." => {}
+                ".." if file_name(&joined).chars().eq([ANY]) || joined == "/" => {}
+                ".." if !matches!(file_name(&joined), "" | "..") => joined.truncate(parent(&joined).len()),
+                name => joined.extend([if joined.len() > root { "/" } else { "" }, name]),
+            }
+        }
+    }
+    joined
 }
 
 /// As `join`, but an absolute `path` wins, and so does one that starts with a wildcard and may be absolute.

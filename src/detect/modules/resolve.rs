@@ -1,6 +1,7 @@
 //! A specifier to the file or the package that it names.
 
 use std::borrow::Cow;
+use std::path::Path;
 use std::sync::Arc;
 
 use oxc_resolver::{ResolveContext, ResolveError, ResolveOptions, ResolverGeneric, TsConfig, TsconfigDiscovery};
@@ -56,6 +57,7 @@ pub struct Resolver {
     conditional: Memo<Vec<String>, ByMode>,
     /// The tsconfig that lists each file.
     tsconfigs: Memo<String, Result<Option<Arc<TsConfig>>, ResolveError>>,
+    mapping_dirs: Memo<String, bool>,
     /// By a path, and whether it is written as a folder.
     files: Memo<(String, bool), Resolved>,
     /// Bare specifiers, by all that their answer depends on.
@@ -107,6 +109,7 @@ impl Resolver {
             plain: ByMode { import, require },
             conditional: Memo::default(),
             tsconfigs: Memo::default(),
+            mapping_dirs: Memo::default(),
             files: Memo::default(),
             resolved: Memo::default(),
         }
@@ -176,6 +179,26 @@ impl Resolver {
         }
     }
 
+    /// False where no tsconfig in or above a folder changes where a specifier leads. It is slow to find which lists a file.
+    fn may_map(&self, dir: &str) -> bool {
+        fn maps(tsconfig: &TsConfig) -> bool {
+            let options = &tsconfig.compiler_options;
+            options.paths.is_some()
+                || options.base_url.is_some()
+                || !tsconfig.references.is_empty()
+                || !tsconfig.diagnostics().is_empty()
+        }
+        let has_own = |dir: &Path| {
+            let files = ["tsconfig.json", "jsconfig.json"].map(|name| dir.join(name));
+            let mut files = files.iter().filter(|file| self.index.is_file(self.index.relative(&slashed(file))));
+            files.any(|file| self.plain.import.resolve_tsconfig(file).ok().is_none_or(|own| maps(&own)))
+        };
+        *self.mapping_dirs.get_by(dir, || match self.index.disk_path(dir) {
+            place if dir.is_empty() || path::is_absolute(dir) => place.ancestors().any(has_own),
+            place => self.may_map(path::parent(dir)) || has_own(&place),
+        })
+    }
+
     /// The absolute paths that `paths` and `baseUrl` give for a bare specifier, which may hold wildcards.
     pub fn tsconfig_paths(&self, from: &str, specifier: &str, rules: Rules<'_>) -> Vec<String> {
         let tsconfig = self.tsconfig(from, rules).ok().flatten();
@@ -229,7 +252,8 @@ impl Resolver {
             return self.resolve_file(from, specifier, mode);
         }
         // Two files of one folder may belong to different tsconfigs.
-        let tsconfig = self.tsconfig(from, rules);
+        let may_map = rules.tsconfig.is_some() || self.may_map(path::parent(from));
+        let tsconfig = if may_map { self.tsconfig(from, rules) } else { Ok(None) };
         let owner = match &tsconfig {
             Ok(found) => found.as_ref().map(|found| found.path().to_string_lossy()).unwrap_or_default(),
             Err(error) => error.to_string().into(),

@@ -13,11 +13,11 @@ pub fn tree(text: &[u8], grammar: Grammar) -> Result<Tree, ParseError> {
     tree_from(text, 0, grammar)
 }
 
-/// The tree of the text after `start`. Its offsets are those of the whole text, and its lines are not.
+/// The tree of a text that stands at the offset `start` of a longer one. Its offsets are those there, and its lines are not.
 pub fn tree_from(text: &[u8], start: u32, grammar: Grammar) -> Result<Tree, ParseError> {
     const STEPS_PER_CALLBACK: usize = 100;
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
-    if text.len() - start as usize > limits::PARSE_BYTES {
+    if text.len() > limits::PARSE_BYTES {
         return Err(ParseError::TooLarge);
     }
     let mut steps = 0;
@@ -31,7 +31,8 @@ pub fn tree_from(text: &[u8], start: u32, grammar: Grammar) -> Result<Tree, Pars
         let rest = Range { start_byte: start as usize, end_byte: u32::MAX as usize, start_point, end_point };
         parser.set_included_ranges(&[rest]).expect("one range is in order");
         let options = ParseOptions::new().progress_callback(&mut within_limits);
-        let tree = parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options));
+        let mut read = |at: usize, _| at.checked_sub(start as usize).and_then(|at| text.get(at..)).unwrap_or_default();
+        let tree = parser.parse_with_options(&mut read, None, Some(options));
         // A cancelled parse keeps its half of a tree, to go on with it.
         parser.reset();
         tree

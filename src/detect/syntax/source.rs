@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use tree_sitter::Tree;
 
 use super::declarations::{Declaration, DeclarationKind, Declarations, Mentions};
@@ -96,13 +96,9 @@ impl Source {
 
     /// The tree of one declaration, with the text's own offsets. None where it cannot be parsed apart from the rest.
     pub fn tree_of(&self, declaration: &Declaration) -> Option<Tree> {
-        let mut text = self.text[declaration.span.range()].split('\r').skip(1);
-        (self.code == [self.whole()] && text.all(|rest| rest.starts_with('\n'))).then_some(())?;
-        let tree = parse::tree_from(
-            &self.text.as_bytes()[..declaration.span.end as usize],
-            declaration.span.start,
-            self.grammar,
-        );
+        (self.code == [self.whole()]).then_some(())?;
+        let excerpt = Excerpt::new(&self.text, &[declaration.span], "", ["", ""], self.grammar);
+        let tree = parse::tree_from(excerpt.text().as_bytes(), declaration.span.start, self.grammar);
         tree.ok().filter(|tree| !tree.root_node().has_error())
     }
 
@@ -168,7 +164,8 @@ impl Source {
     /// The names that one of this file's functions mentions, each once. The name that it is declared with is no mention.
     pub fn names_in<'f>(&self, function: &'f Function) -> &'f [Span] {
         function.names.get_or_init(|| {
-            let mut seen = FxHashSet::default();
+            let mut seen =
+                FxHashSet::with_capacity_and_hasher(function.span.range().len().min(4096) / 16, FxBuildHasher);
             let mut words = self.words(function.span).filter(|word| !word.is_property || word.text == "constructor");
             if function.is_hoisted {
                 words.find(|word| word.text == &*function.name);

@@ -25,9 +25,8 @@ pub fn lower(part: &ParsedText<'_>, mut body: Body, is_function: bool) -> Result
     let mut walker =
         Walker::new(part, body, Recursion { expr: exprs::lower_expr, statement: statements::lower_statement });
     let root = part.tree.root_node();
-    let last_children =
-        std::iter::successors(Some(root), |&node| children(node).pop().filter(|_| !nodes::is_function(node)));
-    match last_children.last().filter(|&node| is_function && nodes::is_function(node)) {
+    let mut last_children = std::iter::successors(is_function.then_some(root), |&node| children(node).pop());
+    match last_children.find(|&node| nodes::is_function(node)) {
         Some(function) => functions::function_body(&mut walker, function),
         None => walker.statements(root),
     }
