@@ -234,6 +234,7 @@ impl<'a> View<'a> {
         links.overrides_environment = links.plain.iter().any(|link| link.specifier.contains("dotenv"))
             && ["override", "overload"].iter().any(|key| source.mentions(key, source.whole()).next().is_some());
         let imports = |package: &str| links.plain.iter().any(|link| link.specifier.starts_with(package));
+        links.overrides_environment |= unread::forks_with_variables(source, imports);
         // These put `exec` on the global object.
         if imports("shelljs/make") || imports("shelljs/global") {
             links.spawns.extend(source.mentions("exec", source.whole()));
@@ -252,6 +253,7 @@ impl<'a> View<'a> {
         let found = [
             unread::subcommands(source, imports),
             unread::browser_option(source, imports),
+            unread::module_made_by_hand(source, imports),
             traits.names_exec_argv.then(|| unread::runtime_flags(source)).flatten(),
             traits.names_exports.then(|| unread::exports_of_importer(source)).flatten(),
             implied,

@@ -23,6 +23,11 @@ fn pattern(source: &str) -> Regex {
 static EXECUTABLE_COMMAND: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"\.command\(\s*['"`][^'"`]*['"`]\s*,\s*['"`]"#));
 static COMMAND_FOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.commandDir\("));
+static MADE_MODULE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:([A-Za-z0-9_$]+) *= *)?new [^ ]*Module\((?:[^()]|\([^()]*\))*\)(?:\.load\()?|Module\.prototype\.load\.(?:call|apply)",
+    )
+});
 static SCRIPT_SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^<script\s(?:[^>]*\s)?src=["']([^"']+)"#));
 
 /// The first of the offsets that is no comment or prose.
@@ -45,6 +50,23 @@ pub fn browser_option(source: &Source, imports: impl Fn(&str) -> bool) -> Option
     let is_on = |at: &usize| !source.text[at + "browser".len()..].trim_start_matches([':', ' ']).starts_with("false");
     let found = keys.into_iter().flatten().map(|at| at as usize).filter(is_on);
     first_in_code(source, found, "it may tell Nuxt's test utilities to start a browser")
+}
+
+/// `cluster.fork({ SKIP: '' })` runs the same program again with other variables.
+pub fn forks_with_variables(source: &Source, imports: impl Fn(&str) -> bool) -> bool {
+    let has_argument = |at: u32| !source.text[at as usize..].starts_with("fork()");
+    (imports("cluster") || imports("node:cluster")) && source.mentions("fork", source.whole()).any(has_argument)
+}
+
+/// `new Module(file).load(file)` runs a file with no `require`.
+pub fn module_made_by_hand(source: &Source, imports: impl Fn(&str) -> bool) -> Option<Unread> {
+    let text = &*source.text;
+    ((imports("module") || imports("node:module")) && text.contains(".load")).then_some(())?;
+    let loads = |made: &regex::Captures<'_>| {
+        made[0].contains(".load") || made.get(1).is_some_and(|name| text.contains(&format!("{}.load(", name.as_str())))
+    };
+    let found = MADE_MODULE.captures_iter(text).filter(loads).filter_map(|made| Some(made.get(0)?.start()));
+    first_in_code(source, found, "it loads a file into a module that it has made itself")
 }
 
 /// `process.execArgv.push('--import', file)` gives every later `fork` a preload.

@@ -167,8 +167,10 @@ impl<'r, 'a> Selection<'r, 'a> {
         let (mut reached_inside, mut exposed) = (FxHashSet::default(), FxHashSet::default());
         for &node in reached {
             let file = reach.file(node);
-            if let (&FilePart::Declaration(index), false) = (reach.part(node), self.has(node))
-                && let Some(source) = reach.view.source(file).ok().filter(|source| source.mentions_of(index).names_env)
+            if let &FilePart::Declaration(index) = reach.part(node)
+                && let Ok(source) = reach.view.source(file)
+                && let mentions = source.mentions_of(index)
+                && (mentions.stubs_env || mentions.names_env && !self.has(node))
             {
                 slice.unread_environment.push(FileSpan { file, span: source.declarations().all[index as usize].span });
             }

@@ -112,9 +112,12 @@ impl Process {
     /// Forgets the variables that may have been changed or removed. Those that make a process run more code stay, since
     /// forgetting one would hide that code.
     pub fn doubt_variables(&mut self, is_doubted: impl Fn(&str) -> bool) {
-        self.retain_variables(|name| {
-            name.ends_with("_OPTIONS") || matches!(name, "NODE_PATH" | "PATH") || !is_doubted(name)
-        });
+        self.retain_variables(|name| Self::names_code(name) || !is_doubted(name));
+    }
+
+    /// Whether a variable makes a process run more code, or other code.
+    pub fn names_code(name: &str) -> bool {
+        name.ends_with("_OPTIONS") || matches!(name, "NODE_PATH" | "PATH")
     }
 
     fn retain(&mut self, is_kept: impl Fn(&Key) -> bool) {

@@ -72,6 +72,8 @@ pub struct Mentions {
     pub words: u32,
     /// It has the word `env`, as a name or as a key.
     pub names_env: bool,
+    /// It may set a variable by `vi.stubEnv`, which the flow does not see.
+    pub stubs_env: bool,
     pub names_node_options: bool,
     /// It has a word by which code may change the folder or the arguments of its process.
     pub names_process_state: bool,
@@ -136,6 +138,7 @@ impl Declarations {
                 for word in words {
                     found.words += 1;
                     found.names_env |= word.text == "env";
+                    found.stubs_env |= word.text == "stubEnv";
                     found.names_node_options |= word.text == "NODE_OPTIONS";
                     found.names_process_state |= matches!(word.text, "chdir" | "cd" | "argv");
                     if !word.is_property {

@@ -7,7 +7,7 @@ use super::node::{MadeFile, ToolEdge, ToolNode};
 use super::plugins::{self, Host};
 use super::{
     commands, configs, configured, containers, entries, environment, git_hooks, packages, programs, python, runners,
-    tasks,
+    tasks, variables,
 };
 use crate::model::limits;
 
@@ -22,6 +22,7 @@ pub fn finish(edges: Edges<'_>) -> (Vec<ToolEdge>, Vec<MadeFile>) {
                 let mut inner = Edges::new(edges.context, &queued.file, queued.line);
                 if depth < limits::COMMAND_DEPTH || queued.words.is_empty() && depth < 2 * limits::COMMAND_DEPTH {
                     perform(&mut inner, queued);
+                    variables::doubt_changed(&mut inner);
                 } else {
                     inner.unknown(format!("runs {}, which is nested too deeply", inner.quoted(&queued.words)));
                 }

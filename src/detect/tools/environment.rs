@@ -135,6 +135,9 @@ pub fn start(edges: &mut Edges<'_>, runtime: &Runtime) -> Runtime {
         let bunfig = configs::bunfig(edges, args.value("-c --config"), &runtime.process);
         preloads.extend(bunfig.at(if args.has("--test") { "test.preload" } else { "preload" }).strings());
     }
+    let overrides = runtime.process.variable("DOTENV_CONFIG_OVERRIDE").is_some()
+        || runtime.process.args.iter().any(|word| word.starts_with("dotenv_config_override"));
+    runtime.process.doubt_variables(|_| overrides);
     let runtime = with_resolution(edges, &args, &engine, runtime);
     let runtime = with_hooks(edges, &preloads, &runtime);
     let (process, here) = (&runtime.process, edges.located(&runtime.process, "."));

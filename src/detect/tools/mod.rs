@@ -30,6 +30,7 @@ mod recipes;
 mod runners;
 mod substitutes;
 mod tasks;
+mod variables;
 
 use std::sync::Arc;
 

@@ -12,7 +12,8 @@ pub fn mise(words: &[String]) -> Vec<Action> {
         (subcommand, _) if is_among(subcommand, "ls list current which where version trust") => Vec::new(),
         _ => vec![UNREADABLE],
     };
-    dir.into_iter().chain(run).collect()
+    // The `[env]` of its configs may set or unset any variable.
+    dir.into_iter().chain([Action::DoubtVariables]).chain(run).collect()
 }
 
 /// Without a version, as in `nvm exec npm test`, it takes the one in `.nvmrc`.

@@ -149,7 +149,9 @@ fn run_project(edges: &mut Edges<'_>, project: &VitestProject, call: &Call<'_>) 
     let of_pools = pools.entries().into_iter().flat_map(|(_, pool)| pool.get("execArgv").strings());
     let runtime =
         environment::with_node_flags(edges, &flags.into_iter().chain(of_pools).collect::<Vec<_>>(), call.runtime);
-    let runtime = environment::with_vite_config(edges, &project.config, &project.root, &runtime);
+    let mut runtime = environment::with_vite_config(edges, &project.config, &project.root, &runtime);
+    let env = test.get("env");
+    runtime.process.doubt_variables(|name| name != "VITEST" && !env.get(name).is_unset());
     let runtime = &runtime.resolving(|resolution| aliases::add_mocks(edges.modules, resolution, &project.root));
     let set_up = [test.get("globalSetup").strings(), test.get("setupFiles").strings()].concat();
     set_up_files(edges, &set_up, &project.root, runtime);

@@ -19,6 +19,7 @@ pub struct JustAssignment {
 pub struct Justfile {
     pub file: String,
     pub assignments: Vec<JustAssignment>,
+    pub unexported: Vec<String>,
     /// Several may have one name, for different systems.
     pub recipes: Vec<(RecipeLine, JustRecipe)>,
     /// The recipe that runs when none is named.
@@ -44,6 +45,7 @@ impl Justfile {
                     JustItem::Assignment { name, value, is_exported } => {
                         justfile.assignments.push(JustAssignment { name, value, is_exported, place: place(line) });
                     }
+                    JustItem::Unexport(name) => justfile.unexported.push(name),
                     JustItem::Alias(name, target) => drop(justfile.aliases.insert(name, target)),
                     JustItem::Recipe(recipe) => justfile.recipes.push((place(line), recipe)),
                     JustItem::Module(name, named) => {

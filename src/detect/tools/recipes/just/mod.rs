@@ -101,6 +101,9 @@ impl Run<'_> {
             let dir = single(&self.evaluate(dir, &mut scope));
             scope.process = scope.process.in_dir(&dir);
         }
+        scope.process.doubt_variables(|name| {
+            justfile.is_on("dotenv-override") || justfile.unexported.iter().any(|own| own == name)
+        });
         for assignment in &justfile.assignments {
             self.place = assignment.place.clone();
             let value = single(&self.variable(&assignment.name, &mut scope));

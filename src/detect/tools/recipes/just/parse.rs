@@ -35,6 +35,7 @@ pub struct JustRecipe {
 pub enum JustItem {
     Setting(String, Vec<Expression>),
     Assignment { name: String, value: Expression, is_exported: bool },
+    Unexport(String),
     Alias(String, String),
     Import { path: String, is_optional: bool },
     Module(String, Option<String>),
@@ -170,7 +171,7 @@ impl<'a> Cursor<'a> {
         Some(Some(match word.as_str() {
             "import" => JustItem::Import { path: self.string()?, is_optional },
             "mod" => JustItem::Module(self.name()?, self.string()),
-            "unexport" => return self.name().map(|_| None),
+            "unexport" => JustItem::Unexport(self.name()?),
             "set" => match (self.name()?, self.eat(":=")) {
                 (name, false) => JustItem::Setting(name, Vec::new()),
                 (name, true) if self.eat("[") => JustItem::Setting(name, self.list("]", Self::expression)?),

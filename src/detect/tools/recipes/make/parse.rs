@@ -162,7 +162,11 @@ impl Makefile<'_> {
                 let names = self.words(names);
                 self.variables.exported.extend(names);
             }
-            ("unexport" | "vpath", _) => {}
+            ("unexport" | "undefine", names) if !names.starts_with(':') => {
+                let names = self.words(names);
+                self.variables.unexported.extend(names);
+            }
+            ("vpath", _) => {}
             _ if let Some((targets, rest)) = split_outside(line, ':') => return self.rule(targets, rest, is_certain),
             // A line such as `$(info …)` expands to nothing.
             _ if self.words(line).is_empty() => {}

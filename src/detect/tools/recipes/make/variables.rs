@@ -25,6 +25,7 @@ pub struct Variables<'a> {
     pub fixed: FxHashSet<String>,
     pub exported: Vec<String>,
     pub exports_all: bool,
+    pub unexported: Vec<String>,
     process: &'a Process,
     root: &'a str,
     /// The line that is being read.
@@ -46,6 +47,7 @@ impl<'a> Variables<'a> {
             fixed: FxHashSet::default(),
             exported: Vec::new(),
             exports_all: false,
+            unexported: Vec::new(),
             process,
             root,
             place: RecipeLine::default(),
@@ -106,7 +108,13 @@ impl<'a> Variables<'a> {
     /// The process of a recipe.
     pub fn environment(&mut self) -> Process {
         let mut process = self.process.clone();
-        let is_passed = |name: &&String| self.exports_all || self.fixed.contains(*name) || self.exported.contains(name);
+        // A variable that came from the environment goes back there with the Makefile's value.
+        let is_passed = |name: &&String| {
+            self.exports_all
+                || self.fixed.contains(*name)
+                || self.exported.contains(name)
+                || self.process.variable(name).is_some()
+        };
         let mut names: Vec<String> = self.values.keys().filter(is_passed).cloned().collect();
         names.sort_unstable();
         for name in names {
@@ -114,6 +122,7 @@ impl<'a> Variables<'a> {
             process
                 .set_variable(&name, &if let [value] = &values[..] { value.clone() } else { pattern::widen(&values) });
         }
+        process.doubt_variables(|name| self.unexported.iter().any(|names| pattern::matches(names, name)));
         process
     }
 
