@@ -48,6 +48,10 @@ fn sources_matching<'a>(index: &'a Index, wanted: &str) -> Vec<&'a str> {
             .iter()
             .any(|name| pattern::matches(&wanted, name))
     };
-    let files = index.starting_with(pattern::prefix(&wanted)).iter().map(String::as_str);
+    let files = index
+        .starting_with(pattern::prefix(&wanted))
+        .iter()
+        .chain(index.ignored(pattern::prefix(&wanted)))
+        .map(String::as_str);
     files.filter(|file| name.find(file.as_bytes()).is_some() && is_source(file)).filter(fits).collect()
 }

@@ -23,6 +23,8 @@ pub struct Index {
     /// The place of each in `files`, by the hash of its path.
     positions: OnceLock<HashTable<usize>>,
     others: FxHashMap<String, EntryKind>,
+    /// The symlinks and whatever was ignored, sorted.
+    unwalked: Vec<String>,
     /// The symlinks, sorted.
     pub links: Vec<String>,
     /// Files that are read from here and not from the disk. They may lie outside the root.
@@ -40,12 +42,21 @@ fn read_once(texts: &Texts, file: &str, read: impl FnOnce() -> io::Result<Arc<st
     outcome.clone().map_err(|(kind, message)| io::Error::new(kind, message))
 }
 
+fn with_prefix<'p>(sorted: &'p [String], prefix: &str) -> &'p [String] {
+    let rest = &sorted[sorted.partition_point(|file| file.as_str() < prefix)..];
+    &rest[..rest.partition_point(|file| file.starts_with(prefix))]
+}
+
 pub fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 impl Index {
     pub(super) fn new(root: &Path, found: Walked) -> Self {
+        let unwalked = found.others.iter().filter(|(_, kind)| *kind == EntryKind::Unwalked);
+        let mut unwalked: Vec<String> = unwalked.map(|(entry, _)| entry.clone()).collect();
+        unwalked.sort_unstable();
+        unwalked.retain(|entry| found.files.binary_search(entry).is_err());
         let worktrees = found.worktrees.into_iter().map(|dir| (dir, EntryKind::Unwalked));
         let others = found.others.into_iter().chain(worktrees).chain([(String::new(), EntryKind::Dir)]).collect();
         let (files, links, supplied) = (found.files, found.links, FxHashMap::default());
@@ -55,6 +66,7 @@ impl Index {
             files,
             positions: OnceLock::new(),
             others,
+            unwalked,
             links,
             supplied,
             texts: Memo::default(),
@@ -136,8 +148,17 @@ impl Index {
 
     /// The files whose path starts with `prefix`.
     pub fn starting_with(&self, prefix: &str) -> &[String] {
-        let rest = &self.files[self.files.partition_point(|file| file.as_str() < prefix)..];
-        &rest[..rest.partition_point(|file| file.starts_with(prefix))]
+        with_prefix(&self.files, prefix)
+    }
+
+    /// The ignored entries of walked folders whose path starts with `prefix`. Code that lists a folder finds them too.
+    pub fn ignored(&self, prefix: &str) -> impl Iterator<Item = &String> + use<'_> {
+        with_prefix(&self.unwalked, prefix).iter().filter(|entry| self.links.binary_search(entry).is_err())
+    }
+
+    /// The ignored entries and the symlinks in `dir`, at any depth.
+    pub fn unwalked_under(&self, dir: &str) -> &[String] {
+        if dir.is_empty() { &self.unwalked } else { with_prefix(&self.unwalked, &[dir, "/"].concat()) }
     }
 
     /// The files in `dir`, at any depth.
@@ -165,7 +186,8 @@ impl Index {
         let fits = |file: &&String| {
             file.ends_with(ending) && path::strip_dir(file, &base).is_some_and(|inner| globs.may_match(inner))
         };
-        self.under(&base).iter().filter(fits).map(String::as_str).collect()
+        let ignored = self.ignored(&base).filter(fits).filter(|file| self.is_file(file));
+        self.under(&base).iter().filter(fits).chain(ignored).map(String::as_str).collect()
     }
 
     /// A glob's fixed folder, relative to the root, and what is left of the glob. Only that rest may hold magic.

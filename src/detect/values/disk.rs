@@ -5,17 +5,25 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::lists;
+use super::rewritten::is_rewritten;
 use super::term::{Kind, Term};
+use crate::detect::modules::Modules;
+use crate::detect::pattern::glob::Globs;
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::project::{Index, Project, parse_json};
+use crate::detect::shell::is_among;
+use crate::detect::syntax::Dialect;
 use crate::model::{limits, path};
 
 /// A JSON file's value stands for its text too, so that `JSON.parse` has only to pass it on.
-pub fn read_json(index: &Index, file: &str) -> Term {
+pub fn read_json(modules: &Modules, file: &str) -> Term {
+    let index = &modules.project.index;
     let text = index.position(file).filter(|_| file.ends_with(".json")).and_then(|_| index.read(file).ok());
-    text.filter(|text| text.len() <= limits::TEXT_BYTES)
-        .and_then(parse_json)
-        .map_or_else(Term::unknown, |json| of_json(&json))
+    match text.filter(|text| text.len() <= limits::TEXT_BYTES).and_then(parse_json) {
+        Some(json) if is_rewritten(modules, file) => of_json(&json).or(Term::unknown()),
+        Some(json) => of_json(&json),
+        None => Term::unknown(),
+    }
 }
 
 /// Data in which each record may have anything under these keys.
@@ -64,7 +72,7 @@ pub fn list_folder(project: &Project, dirs: &Term, options: &Term) -> Term {
 /// A folder that the repo does not have may hold anything when the code runs.
 fn entries(index: &Index, absolute: &str, with_types: bool, is_recursive: bool) -> Term {
     let dir = index.relative(absolute);
-    let names = match is_recursive {
+    let mut names = match is_recursive {
         true => {
             let files = index.under(dir).iter().filter_map(|file| path::strip_dir(file, dir));
             let folders: BTreeSet<&str> = files.clone().flat_map(|file| path::ancestors(path::parent(file))).collect();
@@ -76,6 +84,10 @@ fn entries(index: &Index, absolute: &str, with_types: bool, is_recursive: bool) 
     if names.is_empty() && index.position(dir).is_none() {
         return Term::unknown();
     }
+    let unwalked = unwalked_code(index, dir).filter(|(name, _)| is_recursive || !name.contains('/'));
+    names.extend(unwalked);
+    // The files of an ignored folder are not known.
+    let has_unknown = is_recursive && unwalked_code(index, dir).any(|(_, is_dir)| is_dir);
     let typed = |name: &str, is_dir: bool| {
         let (file, test) = (path::join(absolute, name), |holds| Term::new(Kind::Returns, [Kind::Bool(holds).into()]));
         let members = [
@@ -87,7 +99,22 @@ fn entries(index: &Index, absolute: &str, with_types: bool, is_recursive: bool) 
         ];
         lists::record(members.map(|(key, value)| (Term::text(key), value)))
     };
-    names.into_iter().map(|(name, is_dir)| if with_types { typed(name, is_dir) } else { Term::text(name) }).collect()
+    let entries =
+        names.into_iter().map(|(name, is_dir)| if with_types { typed(name, is_dir) } else { Term::text(name) });
+    entries.chain(has_unknown.then(Term::unknown)).collect()
+}
+
+/// The ignored entries and the symlinks under `dir` that may be code or hold some, each with whether it is a folder. What
+/// tools leave behind is passed over, so that a class does not depend on whether they have run.
+fn unwalked_code<'i>(index: &'i Index, dir: &str) -> impl Iterator<Item = (&'i str, bool)> {
+    const OUTPUT: &str =
+        "node_modules dist build lib out esm cjs coverage target tmp temp logs test-results playwright-report";
+    index.unwalked_under(dir).iter().filter_map(move |entry| {
+        let (name, inside) = (path::file_name(entry), path::strip_dir(entry, dir)?);
+        let is_file = Dialect::of_path(name).is_some() || path::extension(name) == "sh";
+        let is_dir = !is_file && !name.starts_with('.') && !is_among(name, OUTPUT) && index.is_dir(entry);
+        (is_file || is_dir).then_some((inside, is_dir))
+    })
 }
 
 /// `globSync(globs, options)` in the absolute folder `cwd`.
@@ -120,7 +147,9 @@ pub fn list_glob(index: &Index, given: &Term, options: &Term, cwd: &Term) -> Ter
         false => vec![ANY_TEXT.to_owned()],
         true => {
             let matches = glob_matches(index, index.relative(&cwd), wanted);
-            matches.into_iter().flat_map(|file| spellings(wanted, index.absolute(file))).collect()
+            let unwalked = unwalked_matches(index, index.relative(&cwd), wanted);
+            let files = matches.into_iter().chain(unwalked.iter().map(String::as_str));
+            files.flat_map(|file| spellings(wanted, index.absolute(file))).collect()
         }
     });
     let found = Term::of_texts(found);
@@ -134,4 +163,20 @@ fn glob_matches<'i>(index: &'i Index, dir: &str, glob: &str) -> Vec<&'i str> {
         found.extend(index.glob(dir, &path::join(glob, "*")).into_iter().map(path::parent));
     }
     found
+}
+
+/// The symlinks that fit a glob, and a wildcard in each folder that it enters and the walk did not.
+fn unwalked_matches(index: &Index, dir: &str, glob: &str) -> Vec<String> {
+    let (base, rest) = index.split_glob(dir, glob);
+    let fits = |glob: &str, inside: &str| Globs::new([glob]).may_match(inside);
+    let found = |(inside, is_dir): (&str, bool)| {
+        let entry = path::join(&base, inside);
+        let mut folders = path::ancestors(path::parent(rest)).filter(|folder| !folder.is_empty());
+        match is_dir {
+            true => (rest.starts_with("**") || folders.any(|folder| fits(folder, inside)))
+                .then(|| path::join(&entry, ANY_TEXT)),
+            false => (index.links.contains(&entry) && fits(rest, inside)).then_some(entry),
+        }
+    };
+    unwalked_code(index, &base).filter_map(found).collect()
 }

@@ -23,6 +23,7 @@ mod paths;
 mod pure;
 mod question;
 mod relevance;
+mod rewritten;
 pub mod setting;
 mod sites;
 pub mod term;

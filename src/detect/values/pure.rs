@@ -99,7 +99,7 @@ pub fn call(modules: &Modules, name: &str, args: &[Term]) -> Term {
         }
         ("process", "cwd") | ("", "Deno.cwd") => Kind::Process(Input::Folder).into(),
         ("json", "written") => disk::with_unknown_keys(&arg(0), &arg(1)),
-        ("json", "import") => disk::read_json(index, arg(0).as_text().unwrap_or_default()),
+        ("json", "import") => disk::read_json(modules, arg(0).as_text().unwrap_or_default()),
         ("module", "resolve") => {
             Term::of_texts(pattern::product(&arg(0).texts(), &arg(1).texts(), |base, specifier| {
                 let base = base.trim_start_matches("file://");
@@ -126,7 +126,7 @@ pub fn call(modules: &Modules, name: &str, args: &[Term]) -> Term {
         ("fs", _) => in_folder(modules, "absolute:read", &[arg(0)]),
         ("absolute", "read") if args.len() == 1 => waiting(name, args, Input::Disk),
         ("absolute", "read") if arg(1).truth() == Some(true) => {
-            arg(0).texts().iter().map(|file| disk::read_json(index, index.relative(file))).collect()
+            arg(0).texts().iter().map(|file| disk::read_json(modules, index.relative(file))).collect()
         }
         ("folder", "resolve") if let [then, files, rest @ .., folders] = args => {
             let resolve = |folder: &str, file: &str| path::resolve(folder, file.trim_start_matches("file://"));
