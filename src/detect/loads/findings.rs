@@ -6,12 +6,13 @@ use super::origins::{Origin, origins};
 use super::reexports::test_package_exports;
 use super::slicing::SummaryMap;
 use crate::detect::modules::guarded::LAUNCHERS;
-use crate::detect::modules::{FileId, FileSpan, Link, Target};
+use crate::detect::modules::{FileId, FileSpan, Link, Target, View};
 
 use crate::detect::pattern;
 use crate::detect::scripts::needs;
 use crate::detect::summary::{Effect, EffectKind, Procedure};
-use crate::detect::syntax::Dialect;
+use crate::detect::syntax::scan::{Hit, HitKind};
+use crate::detect::syntax::{Dialect, is_in_expression};
 use crate::detect::values::Evaluator;
 use crate::detect::values::flow::graph::{RUNTIME, SiteId};
 
@@ -68,6 +69,23 @@ pub fn findings(eval: &mut Evaluator<'_>, summaries: &SummaryMap, seed: FileId) 
         finder.launcher(seed, span, &package, "*");
     }
     finder.found
+}
+
+/// The bypasses in a component's markup, which is not parsed: `{#await import('playwright')}`.
+pub fn in_markup(view: &View<'_>, file: FileId) -> Vec<(FileId, Finding)> {
+    let Ok(source) = view.source(file) else { return Vec::new() };
+    let is_vue = path::extension(view.modules().path(file)) == "vue";
+    let bypass = |link: &Link| {
+        let (before, rest) = source.text.split_at(link.at as usize);
+        let [Target::Guarded(target)] = &link.targets[..] else { return None };
+        (source.is_markup(link.at) && rest.starts_with("import(") && is_in_expression(before, is_vue)).then_some(())?;
+        let &Hit { kind: HitKind::Literal(text), .. } = source.loads().iter().find(|hit| hit.at == link.at)? else {
+            return None;
+        };
+        let (span, target) = (Span { start: text.start - 1, end: text.end + 1 }, target.clone());
+        Some(Bypass { span, target, launcher: None, is_require: false, names: Vec::new(), origins: Vec::new() })
+    };
+    view.links(file).plain.iter().filter_map(bypass).map(|bypass| (file, Finding::Bypass(bypass))).collect()
 }
 
 struct Finder<'e, 'a> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::findings::{Bypass, Finding, Unresolved, findings};
+use super::findings::{Bypass, Finding, Unresolved, findings, in_markup};
 use super::slicing::{self, Importer};
 use crate::detect::modules::guarded::LAUNCHERS;
 use crate::detect::modules::{FileId, Importers, Linker, Replacement, Target, View, scanned_loads};
@@ -72,10 +72,13 @@ pub fn survey(linker: &Linker) -> LoadSurvey {
 
 fn examine(reach: &Reach<'_>, seed: FileId, importers: impl Fn(FileId) -> Vec<Importer>) -> Vec<(FileId, Finding)> {
     let sites = summary::sites(&reach.view, seed, Question::Loads);
-    if sites.is_empty() {
-        return Vec::new();
+    let mut found = in_markup(&reach.view, seed);
+    if !sites.is_empty() {
+        found.extend(slicing::analyse(reach, seed, &sites, importers, |eval, summaries| {
+            findings(eval, summaries, seed)
+        }));
     }
-    slicing::analyse(reach, seed, &sites, importers, |eval, summaries| findings(eval, summaries, seed))
+    found
 }
 
 /// The loads of a text that stands in for a file, such as an editor's unsaved one.

@@ -47,6 +47,30 @@ pub fn script_blocks(text: &str, astro: bool) -> (Vec<Span>, Grammar) {
     (blocks, grammar)
 }
 
+/// Whether code stands at the end of some markup: between braces, or in Vue between double ones or in a directive's value.
+pub fn is_in_expression(before: &str, is_vue: bool) -> bool {
+    let is_open = |open: &str, close: &str| before.rfind(open) > before.rfind(close);
+    let is_in_string = |code: &str| ['`', '\'', '"'].iter().any(|&quote| code.matches(quote).count() % 2 == 1);
+    let code = if !is_vue {
+        let mut depth = 0;
+        let open = before.rfind(|c| {
+            depth += i32::from(c == '}') - i32::from(c == '{');
+            depth < 0
+        });
+        open.map(|open| &before[open..])
+    } else if is_open("{{", "}}") {
+        before.rsplit("{{").next()
+    } else {
+        let value = |quote: &str| {
+            let (tag, value) = before.rsplit_once(&format!("={quote}"))?;
+            let name = tag.rsplit(char::is_whitespace).next()?;
+            (!value.contains(quote) && (name.starts_with(['@', ':', '#']) || name.starts_with("v-"))).then_some(value)
+        };
+        value("\"").or_else(|| value("'"))
+    };
+    !is_open("<!--", "-->") && code.is_some_and(|code| !is_in_string(code))
+}
+
 fn front_matter(text: &str) -> Option<Span> {
     let start = text.len() - text.trim_start().strip_prefix("---")?.len();
     let fences = text[start..].match_indices("---").map(|(found, _)| start + found);

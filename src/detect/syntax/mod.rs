@@ -23,6 +23,7 @@ mod tokenizer;
 pub mod whole_tree;
 mod words;
 
+pub use blocks::is_in_expression;
 #[cfg(fuzzing)]
 pub use blocks::script_blocks;
 pub use declarations::{Declaration, DeclarationKind};
