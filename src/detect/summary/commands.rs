@@ -166,6 +166,8 @@ const BINARIES: [(&str, &str); 5] = [
 fn program(value: &Term) -> Term {
     match value.kind() {
         Kind::Text(text) if text.is_empty() => Term::never(),
+        // Outside Electron, its package exports the path of the binary.
+        Kind::External(name) if &**name == "electron:" => Term::text("electron"),
         Kind::External(name)
             if let Some((_, program)) = BINARIES.iter().find(|(package, _)| *package == library::split(name).0) =>
         {

@@ -47,7 +47,8 @@ pub static APPS: &[ProgramRow] = &[
     row("electron-builder", All(&[
         RunsConfig("electron-builder electron-builder.config"),
         LoadsSettings("electron-builder electron-builder.config", "build",
-            "extends before* after* artifactBuild* onNodeModuleFile electronDist msiProjectCreated appxManifestCreated *.sign *.*.sign")])),
+            "extends before* after* artifactBuild* onNodeModuleFile electronDist msiProjectCreated appxManifestCreated \
+             win.sign win.signtoolOptions.sign mac.sign mas.sign masDev.sign")])),
     row("electron-forge", BySubcommand(&[("start", BROWSER), ("package make publish", FORGE)])),
     row("electron-vite", BySubcommand(&[("build", RunsConfig("electron.vite.config")), ("dev serve preview -", BROWSER)])),
     row("electronmon", BROWSER),
