@@ -17,6 +17,7 @@ const RUNNING: &str = "plugin preset extend loader parser processor format repor
 const ONLY_CODE: &str = "plugin require import preload runner resolver sequencer serializer setup";
 /// Parts of the keys under which a tool takes folders and globs of modules, all of which it runs.
 const GATHERING: &str = "schema entities migration seed";
+const PLACE_NAMES: &str = "directory dir folder path pathts glob";
 const RUNNING_NAMES: &str = "use modules ui env r filter";
 
 /// The same for files that a tool only reads or writes, and for names that it only compares.
@@ -114,8 +115,9 @@ pub fn config(edges: &mut Edges<'_>, host: Host<'_>, config: &Setting, skipped: 
                         if has_modules_as_keys(host.tool, key) || is_running && guarded::is_driver(inner) {
                             name_in(edges, host, true, inner);
                         }
-                        // Jest's `transform` has regexes for keys.
-                        pending.push((if key == "transform" { key } else { inner }, value));
+                        // Jest's `transform` has regexes for keys, and Knex has `migrations: { directory }`.
+                        let is_place = is_named(key, GATHERING, "") && is_named(inner, "", PLACE_NAMES);
+                        pending.push((if key == "transform" || is_place { key } else { inner }, value));
                     }
                 }
                 _ => {}

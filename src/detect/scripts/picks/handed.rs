@@ -74,12 +74,26 @@ pub struct HandedReader<'r, 'a> {
     steps: FxHashMap<Holder, Next>,
     /// The expressions that are known to get to no receiver.
     kept: FxHashSet<Holder>,
+    /// The strings are paths of data files, so whatever a call makes of one may hold that file's own strings.
+    follows_data: bool,
 }
 
 impl<'r, 'a> HandedReader<'r, 'a> {
     pub fn new(view: &'r View<'a>) -> Self {
         let (parsed, origins, methods, steps, kept) = Default::default();
-        Self { view, parsed, origins, methods, steps, kept }
+        Self { view, parsed, origins, methods, steps, kept, follows_data: false }
+    }
+
+    pub fn of_data(view: &'r View<'a>) -> Self {
+        Self { follows_data: true, ..Self::new(view) }
+    }
+
+    /// Where the object is handed over that has a key at an offset.
+    pub fn follow_option(&mut self, file: FileId, at: u32) -> Option<Handover> {
+        let own = self.parse(file)?;
+        let key = own.node(&(at as usize..at as usize + 1))?;
+        let object = ancestors(key).take(4).find(|node| node.kind() == "object")?;
+        self.trace((file, object.byte_range()))
     }
 
     /// Where the string at an offset is handed over. None where it is not, or where the offset lies in no string.
@@ -144,7 +158,7 @@ impl<'r, 'a> HandedReader<'r, 'a> {
                 || field("left").is_some_and(|left| parsed.text_of(left) == "module.exports");
             match parent.kind() {
                 _ if is_config && keys.last().is_some_and(|key| is_only_read(key)) => return None,
-                _ if is_exported => return is_config.then_some(Receiver::Tool),
+                _ if is_exported => return (is_config || keys.contains(&"migrations")).then_some(Receiver::Tool),
                 _ if field("left")
                     .is_some_and(|left| CACHES.iter().any(|cache| parsed.text_of(left).starts_with(cache))) =>
                 {
@@ -158,10 +172,15 @@ impl<'r, 'a> HandedReader<'r, 'a> {
                         parent.parent()?.child_by_field_name("arguments").and_then(|list| list.named_child(0));
                     // Tests go over tables of paths all the time, so only a callback that may load one is worth reading.
                     let callback = callback.filter(|&it| {
-                        ["load", "Load", ".import("].iter().any(|word| parsed.text_of(it).contains(word))
+                        self.follows_data
+                            || ["load", "Load", ".import("].iter().any(|word| parsed.text_of(it).contains(word))
                     });
                     next.variables
                         .extend(callback.into_iter().flat_map(|it| parsed.parameter_uses(&it.byte_range(), 0)));
+                }
+                "import_statement" if self.follows_data => {
+                    next.variables.extend(parsed.uses(parent.named_child(0).filter(|clause| *clause != node)?));
+                    return None;
                 }
                 "pair" => keys.extend(field("key").map(|key| parsed.text_of(key).trim_matches(['\'', '"']))),
                 "variable_declarator"
@@ -203,6 +222,7 @@ impl<'r, 'a> HandedReader<'r, 'a> {
                         name,
                         "join resolve normalize relative URL fileURLToPath pathToFileURL String freeze concat entries values",
                     ) || name.starts_with("define")
+                        || self.follows_data && (name == "parse" || name.starts_with("read"))
                     {
                         node = call;
                         continue;
@@ -220,7 +240,13 @@ impl<'r, 'a> HandedReader<'r, 'a> {
                     } else if name.starts_with("readFile") {
                         return self.overwritten(parsed).map(Receiver::Copy);
                     }
-                    return self.receiver(parsed, callee, position, &keys, next).map(Receiver::Code);
+                    let receiver = self.receiver(parsed, callee, position, &keys, next);
+                    // A validator or a parser opens none of the files that its data names.
+                    if self.follows_data && receiver.as_deref().is_none_or(library::has_traced_reads) {
+                        node = call;
+                        continue;
+                    }
+                    return receiver.map(Receiver::Code);
                 }
                 kind if kind.ends_with("statement") || kind.ends_with("declaration") => return None,
                 _ => {}
@@ -260,8 +286,10 @@ impl<'r, 'a> HandedReader<'r, 'a> {
                     next.parameters.extend(parsed.parameter_uses(&function, position))
                 }
                 Origin::Function(_) => {}
+                // Data is mostly handed to the repo's own packages to be read, and their source shows where it goes.
                 Origin::Module(Target::File(file), _)
-                    if let Some(name) = self.library(parsed.file, file).filter(|name| may_run(name, keys)) =>
+                    if !self.follows_data
+                        && let Some(name) = self.library(parsed.file, file).filter(|name| may_run(name, keys)) =>
                 {
                     return Some(name.to_owned());
                 }
@@ -386,6 +414,7 @@ pub fn may_run(module: &str, keys: &[&str]) -> bool {
     library::is_of_package(&member)
         && library::behaviour(&member) == Behaviour::Opaque
         && !is_among(package, READERS)
+        && !package.starts_with("@typescript/")
         && !["eslint", "prettier", "stylelint"].iter().any(|linter| package.contains(linter))
         && !programs::only_reads(&programs::bin_of_package(package))
         && !keys.iter().any(is_read)

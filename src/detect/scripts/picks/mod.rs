@@ -11,6 +11,7 @@ mod candidates;
 mod claims;
 mod handed;
 mod inputs;
+mod pages;
 mod parsed;
 mod scan;
 mod strings;
@@ -20,7 +21,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::OnceLock;
 
 use candidates::Candidates;
-use handed::Receiver;
+use handed::{HandedReader, Receiver};
 use rustc_hash::{FxHashMap, FxHashSet};
 use strings::Named;
 
@@ -41,8 +42,10 @@ use crate::model::{ChainStep, Memo, Span, limits, path};
 /// Packages that find a config by a name, and execute it.
 const CONFIG_LOADERS: &str =
     "cosmiconfig lilconfig c12 unconfig @antfu/load-config bunfig rc-config-loader rechoir liftoff";
-/// Libraries that find migrations, routes or commands in a folder by convention, and execute them.
-const FOLDER_LOADERS: &str = "knex umzug @mikro-orm/migrations node-pg-migrate db-migrate migrate-mongo egg sails \
+/// Libraries that find migrations in a folder by convention, and execute them.
+const MIGRATORS: &str = "knex umzug @mikro-orm/migrations node-pg-migrate db-migrate migrate-mongo";
+/// The same for routes or commands.
+const FOLDER_LOADERS: &str = "egg sails \
     @strapi/strapi @adonisjs/core @oclif/core hexo nitropack actionhero express-file-routing @nuxt/test-utils @nuxt/kit \
     moleculer @loopback/boot loopback-boot @midwayjs/bootstrap thinkjs @sapphire/framework";
 /// Tools whose rows know all that they pick, or whose functions run only what they are handed.
@@ -66,6 +69,18 @@ pub struct Pick {
     pub steps: Vec<ChainStep>,
     /// The cause is a whole file, so a comment anywhere in it settles it.
     pub is_whole_file: bool,
+    /// A variable that the script has to set for it.
+    switch: Option<String>,
+}
+
+impl Pick {
+    fn new(steps: impl IntoIterator<Item = ChainStep>) -> Self {
+        Self { steps: Vec::from_iter(steps), is_whole_file: false, switch: None }
+    }
+
+    fn of_whole_file(file: &str, step: &str) -> Self {
+        Self { is_whole_file: true, ..Self::new([ChainStep { file: file.to_owned(), line: 1, step: step.to_owned() }]) }
+    }
 }
 
 /// A pick with the declarations of its file that lead to it.
@@ -77,6 +92,7 @@ pub struct PickCache {
     candidates: OnceLock<Candidates>,
     started: OnceLock<FxHashSet<FileId>>,
     strings: Memo<FileId, Vec<(u32, Named)>>,
+    in_data: Memo<FileId, Vec<(u32, Named)>>,
     in_files: Memo<FileId, Vec<Held>>,
     reaching: Memo<String, bool>,
     /// By folder and command line.
@@ -105,13 +121,17 @@ impl<'a> Picks<'a> {
         match self.graph.vertex(visit.edge.to) {
             Vertex::Tool(ToolNode::Picks(Picker::Library { package })) => {
                 let may_load = self.has_browser_to_load(*package, self.graph.process(visit.process));
-                Vec::from_iter(may_load.then(|| Pick { steps: Vec::new(), is_whole_file: false }))
+                Vec::from_iter(may_load.then(|| Pick::new([])))
             }
             Vertex::Tool(ToolNode::Picks(picker)) => self.of_picker(picker, self.graph.process(visit.process)),
-            Vertex::Tool(ToolNode::Code(entry)) if entry.role == Role::Main => {
-                [self.of_entry(entry), self.of_inputs(entry.file, self.graph.process(visit.process))].concat()
+            Vertex::Tool(ToolNode::Code(entry)) => {
+                let (process, mut picks) = (self.graph.process(visit.process), self.of_entry(entry));
+                picks.retain(|pick| pick.switch.as_ref().is_none_or(|name| process.variable(name).is_some()));
+                if entry.role == Role::Main {
+                    picks.extend(self.of_inputs(entry.file, process));
+                }
+                picks
             }
-            Vertex::Tool(ToolNode::Code(entry)) => self.of_entry(entry),
             _ => Vec::new(),
         }
     }
@@ -138,7 +158,7 @@ impl<'a> Picks<'a> {
             if is_doubtful_package || self.leads_to_browser(vec![edge.clone()]) {
                 let step =
                     edge.step.map(|step| ChainStep { step: step.step + ", and that can start a browser", ..step });
-                picks.push(Pick { steps: Vec::from_iter(step), is_whole_file: false });
+                picks.push(Pick::new(step));
             }
         }
         if let Picker::Tool { words, executes_code: true } = picker {
@@ -185,12 +205,19 @@ impl<'a> Picks<'a> {
                     || file.contains("plugin"))
                 && self.is_left_to_tools(file)
         };
-        let pick = |file: &String| {
-            let step =
-                "can start a browser and nothing imports or runs it, so it may be there for a tool to pick".into();
-            Pick { steps: vec![ChainStep { file: file.clone(), line: 1, step }], is_whole_file: true }
+        let step = "can start a browser and nothing imports or runs it, so it may be there for a tool to pick";
+        self.candidates().unclaimed.iter().filter(may_pick).map(|file| Pick::of_whole_file(file, step)).collect()
+    }
+
+    /// The files in the usual folders for migrations under `dir`. A library runs them all, whoever imports them too.
+    fn migrations(self, dir: &str) -> Vec<Pick> {
+        let is_migration = |file: &&String| {
+            is_among(path::file_name(path::parent(file)), "migration migrations seeds seeders")
+                && words::folders(&self.graph.linker.modules, file)[1] == dir
+                && self.reaches_browser(file)
         };
-        self.candidates().unclaimed.iter().filter(may_pick).map(pick).collect()
+        let files = self.candidates().outside_tests.iter().filter(is_migration);
+        files.map(|file| Pick::of_whole_file(file, "can start a browser, and lies in a folder of migrations")).collect()
     }
 
     fn of_entry(self, entry: &Entry) -> Vec<Pick> {
@@ -221,14 +248,21 @@ impl<'a> Picks<'a> {
         let Some((file, at, package)) = inputs::runner(&view, main) else { return Vec::new() };
         let pick = |given: &String| {
             let text = format!("uses {package}, which may be handed {given}, and that can start a browser");
-            Pick { steps: vec![self.step(file, at, text)], is_whole_file: false }
+            Pick::new([self.step(file, at, text)])
         };
         given.iter().filter(|given| self.reaches_browser(given)).map(pick).collect()
     }
 
     fn in_file(self, file: FileId) -> &'a [Held] {
         self.known.in_files.get_unlocked(file, || {
-            [self.handed_strings(file), self.imported_tools(file), self.called_programs(file)].concat()
+            [
+                self.handed_strings(file),
+                self.imported_tools(file),
+                self.called_programs(file),
+                self.own_releases(file),
+                self.opened_pages(file),
+            ]
+            .concat()
         })
     }
 
@@ -241,17 +275,30 @@ impl<'a> Picks<'a> {
             let runs_code = |edge: &tools::ToolEdge| !matches!(edge.to, ToolNode::Unknown(_) | ToolNode::Absent(_));
             found.retain(|(_, named)| match named {
                 Named::Command(line) => self.command_edges(line, view.modules().path(file)).iter().any(runs_code),
+                // Most data names nothing. A large file is searched only once it is known to get to a package.
+                Named::Data(data) => {
+                    view.modules().project.index.text(data).is_ok_and(|text| text.len() > 64 << 10)
+                        || !self.in_data(data).is_empty()
+                }
                 _ => true,
             });
             found
         })
     }
 
+    fn in_data(self, file: &str) -> &'a [(u32, Named)] {
+        let modules = &self.graph.linker.modules;
+        let file = modules.file_id(file);
+        self.known.in_data.get_unlocked(file, || strings::in_data(modules, self.candidates(), file))
+    }
+
     fn handed_strings(self, file: FileId) -> Vec<Held> {
         let view = self.view();
         let Ok(source) = view.source(file) else { return Vec::new() };
-        let (mut handed, mut reader) = (Vec::new(), handed::HandedReader::new(&view));
+        let (mut handed, mut readers) = (Vec::new(), [HandedReader::new(&view), HandedReader::of_data(&view)]);
+        let reader_for = |named: &Named| usize::from(matches!(named, Named::Data(_)));
         for (at, named) in self.strings(file).iter() {
+            let reader = &mut readers[reader_for(named)];
             handed.extend(reader.follow(file, *at).map(|handover| (*at, named.clone(), handover)));
         }
         for &imported in &view.links(file).files {
@@ -259,10 +306,16 @@ impl<'a> Picks<'a> {
             for (at, named) in self.strings(imported).iter() {
                 let name = view.source(imported).ok().and_then(|other| constant_at(other, *at));
 
-                // A constant is followed through each of its importers, so it pays to ask first whether it matters.
-                let matters = |name: &&str| source.text.contains(name) && self.browser_in(named, file).is_some();
+                // A constant is followed through each of its importers, so it pays to ask first whether it matters. A data file
+                // may name too much for that.
+                let matters = |name: &&str| {
+                    source.text.contains(name)
+                        && (matches!(named, Named::Data(_)) || self.browser_in(named, file).is_some())
+                };
                 let Some(name) = name.filter(matters) else { continue };
-                let handovers = by_name.entry(name).or_insert_with(|| reader.follow_name(file, name)).clone();
+                let reader = reader_for(named);
+                let handovers =
+                    by_name.entry((name, reader)).or_insert_with(|| readers[reader].follow_name(file, name)).clone();
                 handed.extend(handovers.into_iter().map(|handover| (handover.at, named.clone(), handover)));
             }
         }
@@ -275,7 +328,7 @@ impl<'a> Picks<'a> {
             let receiver = match (&handover.receiver, &named) {
                 (Receiver::Code(name), _) => name.clone(),
                 // A tool's row has followed the paths and the packages in its config.
-                (Receiver::Tool, Named::Fitting(_)) => "its tool".to_owned(),
+                (Receiver::Tool, Named::Fitting(_) | Named::Migration(_)) => "its tool".to_owned(),
                 (Receiver::Copy(target), Named::File(_) | Named::Gathered(_)) => {
                     format!("whatever runs its copy {target}")
                 }
@@ -283,9 +336,8 @@ impl<'a> Picks<'a> {
             };
             let Some(name) = self.browser_in(&named, file) else { continue };
             let text = format!("hands {name}, which can start a browser, to {receiver}");
-            let steps = vec![self.step(file, at, text)];
             last = Some(at);
-            held.push((source.declarations().at(handover.at), Pick { steps, is_whole_file: false }));
+            held.push((source.declarations().at(handover.at), Pick::new([self.step(file, at, text)])));
         }
         held
     }
@@ -293,12 +345,16 @@ impl<'a> Picks<'a> {
     /// What a string in `file` names, as people read it, if that can start a browser.
     fn browser_in(self, named: &Named, file: FileId) -> Option<String> {
         match named {
-            Named::File(name) => self.reaches_browser(name).then(|| name.clone()),
+            Named::File(name) | Named::Migration(name) => self.reaches_browser(name).then(|| name.clone()),
             Named::Gathered(name) | Named::Fitting(name) => self.is_left_to_tools(name).then(|| name.clone()),
             Named::Command(line) => {
                 self.starts_browser(line, self.graph.linker.modules.path(file)).then(|| format!("`{line}`"))
             }
             Named::Package(name) => Some(name.clone()),
+            Named::Data(data) => {
+                let name = self.in_data(data).iter().find_map(|(_, named)| self.browser_in(named, file))?;
+                Some(format!("{name} from {data}"))
+            }
         }
     }
 
@@ -310,7 +366,8 @@ impl<'a> Picks<'a> {
         let mut held = Vec::new();
         for link in &view.links(file).plain {
             let [Target::Harmless(package)] = &link.targets[..] else { continue };
-            let is_loader = is_among(package, CONFIG_LOADERS) || is_among(split_package(package).0, FOLDER_LOADERS);
+            let is_loader = is_among(package, CONFIG_LOADERS)
+                || [MIGRATORS, FOLDER_LOADERS].iter().any(|names| is_among(split_package(package).0, names));
             let (is_tool, config) = (is_loader || guarded::is_tool(package), self.config_of(package, file, dir));
             if !is_tool && config.is_none() || is_among(package, MODELLED) {
                 continue;
@@ -326,16 +383,62 @@ impl<'a> Picks<'a> {
 
                 let of_config = config.map(|config| {
                     let text = format!("uses {package}, which may execute {config}, and that can start a browser");
-                    Pick { steps: vec![self.step(file, link.at, text)], is_whole_file: false }
+                    Pick::new([self.step(file, link.at, text)])
                 });
-                let others = is_tool.then(|| self.unclaimed(&tool, dir)).into_iter().flatten().map(|mut pick| {
-                    pick.steps.insert(0, self.step(file, link.at, format!("uses {package}, which picks files to run")));
-                    pick
-                });
+                let migrations = is_among(split_package(package).0, MIGRATORS).then(|| self.migrations(dir));
+                let others = is_tool.then(|| self.unclaimed(&tool, dir)).into_iter().chain(migrations).flatten().map(
+                    |mut pick| {
+                        pick.steps
+                            .insert(0, self.step(file, link.at, format!("uses {package}, which picks files to run")));
+                        pick
+                    },
+                );
                 held.extend(of_config.into_iter().chain(others).map(|pick| (index..index + 1, pick)));
             }
         }
         held
+    }
+
+    /// An example that installs a release of one of the repo's packages gets much the same code as the repo has.
+    fn own_releases(self, file: FileId) -> Vec<Held> {
+        let view = self.view();
+        let (modules, mut held) = (view.modules(), Vec::new());
+        let packages = &modules.project.packages;
+        for link in &view.links(file).plain {
+            let [Target::Harmless(module)] = &link.targets[..] else { continue };
+            let (name, subpath) = split_package(module);
+            let own = packages.named(name).iter().map(|&at| &packages.all[at]);
+            for package in own.filter(|package| package.is_published() && !guarded::is_tool(name)) {
+                // A package can import itself by name only if it has `exports`.
+                let source = [module.clone(), format!("./{subpath}")].into_iter().find_map(|specifier| {
+                    match modules.target(&package.file(), &specifier, link.mode) {
+                        Target::File(source) => Some(modules.path(source)),
+                        _ => None,
+                    }
+                });
+                if let Some(source) = source.filter(|source| self.reaches_browser(source)) {
+                    let text = format!("uses a release of {module}, whose source {source} can start a browser");
+                    held.extend(self.held_at(file, link.at, Pick::new([self.step(file, link.at, text)])));
+                }
+            }
+        }
+        held
+    }
+
+    fn opened_pages(self, file: FileId) -> Vec<Held> {
+        let view = self.view();
+        let openings = view.source(file).map(|source| pages::openings(&view, file, source)).unwrap_or_default();
+        let held = |pages::Opening { at, package, switch }| {
+            let text = format!("uses {package}, which may hand a page to the desktop's own browser");
+            self.held_at(file, at, Pick { switch, ..Pick::new([self.step(file, at, text)]) })
+        };
+        openings.into_iter().filter_map(held).collect()
+    }
+
+    /// A pick with the declarations at an offset. None in a comment, or in prose.
+    fn held_at(self, file: FileId, at: u32, pick: Pick) -> Option<Held> {
+        let source = self.view().source(file).ok().filter(|source| source.may_be_code(at))?;
+        Some((source.declarations().at(at), pick))
     }
 
     /// What the `PROGRAM_CALLS` in a file pick.

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use super::candidates::Candidates;
 use super::scan::stem;
-use super::words::{folders, meant, without_base, words};
+use super::words::{data_file, folders, meant, without_base, words};
 use crate::detect::modules::{FileId, LoadMode, Modules, Target, guarded};
 use crate::detect::pattern::glob::{self, Globs};
 use crate::detect::shell::is_among;
@@ -19,8 +19,12 @@ pub enum Named {
     Gathered(String),
     /// A stray that fits a glob.
     Fitting(String),
+    /// Any file in a folder or a glob of migrations.
+    Migration(String),
     Package(String),
     Command(String),
+    /// A data file, which stands for all that its own strings name.
+    Data(String),
 }
 
 /// What stands before a plain word such as `puppeteer` where that is taken for a package.
@@ -28,10 +32,35 @@ const DRIVER_KEYS: [&str; 6] = [".require(", "driver:", "engine:", "renderer:", 
 /// What stands before a specifier that is turned into a path. The last is the end of `createRequire(…).resolve(`.
 const RESOLVERS: [&str; 3] = ["meta.resolve(", "require.resolve(", ").resolve("];
 
+/// Parts of the words near a folder or a glob whose files a tool runs, whether or not something imports them too.
+const MIGRATING: [&str; 5] = ["migrat", "Migrat", "seeds", "seeder", "seed."];
+
+/// What the strings of a data file name.
+pub fn in_data(modules: &Modules, candidates: &Candidates, file: FileId) -> Vec<(u32, Named)> {
+    let path = modules.path(file);
+    let mut text = modules.project.index.read(path).unwrap_or_default();
+    // YAML needs no quotes, and a word is found by the quote after it.
+    if is_among(path::extension(path), "yml yaml") {
+        text = text.replace(": ", ": \"").replace("- ", "- \"").replace(['\n', '\r', ',', '[', ']'], "\"\n");
+    }
+    let mut found = named(modules, candidates, file, &text);
+    found.retain(|(_, named)| !matches!(named, Named::Data(_)));
+    found
+}
+
 /// Each with the offset of its string.
 pub fn named(modules: &Modules, candidates: &Candidates, file: FileId, text: &str) -> Vec<(u32, Named)> {
     let (from, mut found) = (modules.path(file), Vec::new());
+    let has_migrations = |text: &str| MIGRATING.iter().any(|part| text.contains(part));
+    let may_migrate =
+        ["igrat", "seed"].iter().any(|part| memchr::memmem::find(text.as_bytes(), part.as_bytes()).is_some());
     for (at, word) in words(text) {
+        if let Some(data) = data_file(modules, from, text, (at, word)) {
+            found.push((at as u32, Named::Data(data)));
+        }
+        let is_migration = may_migrate
+            && text[..at].ends_with(['\'', '"', '`'])
+            && has_migrations(&text[text.floor_char_boundary(at.saturating_sub(80))..at + word.len()]);
         let before = text[..at].trim_end_matches(['\'', '"', '`']).trim_end();
         let is_chosen = before.ends_with([':', '(']) && DRIVER_KEYS.iter().any(|key| before.ends_with(key));
         let configs = candidates
@@ -41,7 +70,7 @@ pub fn named(modules: &Modules, candidates: &Candidates, file: FileId, text: &st
         found.extend(
             configs.filter(|_| is_name && !word.contains('/')).map(|config| (at as u32, Named::File(config.clone()))),
         );
-        let is_plain = word.bytes().all(is_word_byte) && !candidates.stray_names.contains(word);
+        let is_plain = word.bytes().all(is_word_byte) && !is_migration && !candidates.stray_names.contains(word);
         // `runner.import('/a.js')` is a method like any other.
         let is_load = ["from", "import", "import(", " require("].iter().any(|load| before.ends_with(load))
             && !before.ends_with(".import(");
@@ -71,11 +100,13 @@ pub fn named(modules: &Modules, candidates: &Candidates, file: FileId, text: &st
             {
                 (starting_with(modules, from, start, &candidates.outside_tests), Named::File)
             }
+            true if is_migration => (fitting(modules, from, word, &candidates.outside_tests), Named::Migration),
             true if word.contains(['/', '.']) && !text[..at].ends_with(' ') => {
                 (fitting(modules, from, word, &candidates.strays), Named::Fitting)
             }
             true => continue,
             false if !word.contains(char::is_alphanumeric) => continue,
+            false if is_migration => (gathered(modules, from, word, &candidates.outside_tests), Named::Migration),
             false if !candidates.stray_names.contains(path::file_name(word.trim_end_matches('/'))) => {
                 (Vec::new(), Named::File)
             }
@@ -127,6 +158,10 @@ fn gathered<'s>(modules: &Modules, from: &str, word: &str, strays: &'s [String])
 fn command_lines(text: &str) -> impl Iterator<Item = (u32, Named)> {
     memchr::memchr3_iter(b'\'', b'"', b'`', text.as_bytes()).filter_map(|at| {
         let (quote, rest) = (char::from(text.as_bytes()[at]), &text[at + 1..]);
+        if let Some(start) = text[..at].strip_suffix('(').and_then(command_of_callee) {
+            let own = rest.split([quote, '\n']).next()?;
+            return Some((at as u32 + 1, Named::Command(format!("{start} {own}"))));
+        }
         let (program, after) =
             rest.split_at(rest.bytes().take_while(|&byte| byte.is_ascii_lowercase() || byte == b'-').count());
         (programs::starts_commands(program) || is_among(program, "cd cross-env make nx turbo")).then_some(())?;
@@ -143,4 +178,14 @@ fn command_lines(text: &str) -> impl Iterator<Item = (u32, Named)> {
         };
         Some((at as u32 + 1, Named::Command(line)))
     })
+}
+
+/// The command that a task library puts before its argument, by the name at the end of a text: `npmRun('e2e')`.
+fn command_of_callee(before: &str) -> Option<&str> {
+    let name = &before[before.len() - before.bytes().rev().take_while(|&byte| is_word_byte(byte)).count()..];
+    match name {
+        "npmRun" | "npmScript" | "runScript" | "runNpmScript" => Some("npm run"),
+        "npm" | "npx" | "pnpm" | "yarn" | "bunx" => Some(name),
+        _ => None,
+    }
 }

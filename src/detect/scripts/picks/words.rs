@@ -52,6 +52,19 @@ pub fn without_base(word: &str) -> &str {
     word.strip_prefix("${").and_then(|rest| rest.split_once('}')).map_or(word, |(_, rest)| rest)
 }
 
+/// The data file that the word at an offset of the file `from` means. Manifests, lockfiles and workflows are read only
+/// to be checked.
+pub fn data_file(modules: &Modules, from: &str, text: &str, (at, word): (usize, &str)) -> Option<String> {
+    let is_data = matches!(word.as_bytes(), [.., b'n' | b'c' | b'5' | b'l'])
+        && matches!(path::extension(word), "json" | "jsonc" | "json5" | "yml" | "yaml" | "toml");
+    (is_data && !["package.json", "tsconfig", "lock."].iter().any(|part| word.contains(part))).then_some(())?;
+    let spellings = [joined(text, at, without_base(word)), without_base(word).to_owned()];
+    let places =
+        |spelling: &String| folders(modules, from).map(|dir| path::resolve(dir, spelling.trim_start_matches('/')));
+    let found = spellings.iter().flat_map(places).find(|file| modules.project.index.position(file).is_some());
+    found.filter(|file| !file.starts_with(".github/"))
+}
+
 /// Those of `files` that the word at an offset of the file `from` may mean.
 pub fn meant<'f>(
     modules: &Modules,
