@@ -31,7 +31,7 @@ const DRIVERS: &[&str] = &[
     "webdriverio", "webdriver", "@wdio/cli", "selenium-webdriver", "wd", "nightwatch", "nightmare", "testcafe", "taiko",
     "protractor", "testem", "chromeless", "phantom", "phantomjs", "phantomjs-prebuilt", "node-horseman", "casperjs", "slimerjs",
     "chrome-launcher", "chromium-edge-launcher", "chrome-remote-interface", "chrome-debugging-client", "web-ext", "web-ext-run",
-    "vite-plugin-web-extension", "vibium", "@lightpanda/browser",
+    "vibium", "@lightpanda/browser",
     // Audits and measurements
     "lighthouse", "@lhci/cli", "@unlighthouse/core", "pa11y", "pa11y-ci", "backstopjs", "estimo", "@size-limit/time", "tachometer",
     "browsertime", "sitespeed.io", "phantomas", "@memlab/api", "memlab", "fuite", "critical", "penthouse", "minimalcss",
@@ -64,8 +64,11 @@ const PASSIVE: &[&str] = &[
     "@axe-core/playwright", "@axe-core/puppeteer", "@axe-core/webdriverjs", "@axe-core/webdriverio", "axe-playwright",
     "@percy/playwright", "@percy/puppeteer", "@argos-ci/playwright", "@chromatic-com/playwright", "@clerk/testing",
     "allure-playwright", "expect-puppeteer", "@testing-library/cypress", "chromium-bidi", "react-native", "@react-native/*",
-    "expo", "@expo/cli", "wxt",
+    "expo", "@expo/cli", "wxt", EXTENSION_PLUGIN,
 ];
+
+/// A plugin that starts a browser whenever Vite serves or watches.
+pub const EXTENSION_PLUGIN: &str = "vite-plugin-web-extension";
 
 /// Tools whose command has a row in the table of programs. The repo of such a tool uses it as any other repo does.
 #[rustfmt::skip]

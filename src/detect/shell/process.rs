@@ -26,6 +26,8 @@ pub enum ProcessNote {
     OuterConditions,
     /// Its arguments may come in any number and order.
     LooseArguments,
+    /// It is Vite, and neither serves nor watches.
+    OnlyBuilds,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -3,6 +3,7 @@
 use super::effect::{EffectKind, Spawn};
 use super::folders;
 use crate::detect::modules::FileSpan;
+use crate::detect::pattern::ANY_TEXT;
 use crate::detect::shell::is_among;
 use crate::detect::syntax::{CallStyle, Convention};
 use crate::detect::values::flow::graph::SiteId;
@@ -100,7 +101,7 @@ fn loads_only_data(eval: &mut Evaluator<'_>, kind: LoaderKind, frame: &Term) -> 
 
 fn load(eval: &mut Evaluator<'_>, kind: LoaderKind, loader: &Term, frame: &Term, site: SiteId) -> EffectKind {
     let [specifier, parent] = [1, 2].map(|number| fold::argument(eval, frame, number));
-    let specifier = match kind {
+    let mut specifier = match kind {
         LoaderKind::Glob | LoaderKind::Plugin => unary(eval, Op::Snapshot(Shape::Data(4)), &specifier),
         _ => specifier,
     };
@@ -112,6 +113,12 @@ fn load(eval: &mut Evaluator<'_>, kind: LoaderKind, loader: &Term, frame: &Term,
         let is_url = |parent: &Term| !parent.is_nullish() && !matches!(parent.kind(), Kind::Object(..) | Kind::Unknown);
         base =
             Some(parent.keep(is_url)).filter(|parent| kind == LoaderKind::Plugin && !parent.is_never()).unwrap_or(base);
+    }
+    if *loader == library::folder_loader() {
+        let own = Term::of_texts(base.texts().iter().map(|file| path::parent(file)));
+        let folder = if specifier.is_nullish() { Term::text(".") } else { specifier };
+        let folder = fold::fold(eval, Op::Library("path:resolve".into()), &[own, folder]);
+        specifier = fold::fold(eval, Op::Library("path:join".into()), &[folder, Term::text(ANY_TEXT)]);
     }
     // `import.meta.glob('./*.js', { base: './pages' })`
     if kind == LoaderKind::Glob

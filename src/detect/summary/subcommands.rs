@@ -1,9 +1,9 @@
-//! When commander, cac, yargs and citty call the functions that they are given.
+//! When commander, cac, yargs, citty and Grunt call the functions that they are given.
 
-use crate::detect::values::flow::graph::SiteId;
+use crate::detect::values::flow::graph::{Definition, FlowKey, SiteId};
 use crate::detect::values::fold::{self, unary, unknown_frame};
 use crate::detect::values::objects::{TermReader, in_context};
-use crate::detect::values::term::{Kind, ObjectClass, Op, Term, TokenId};
+use crate::detect::values::term::{Input, Kind, ObjectClass, Op, Term, TokenId};
 use crate::detect::values::{Evaluator, command_line, library, lists};
 
 /// The parts of a value that `callee` is given, each with the test under which it runs and the frame that it gets.
@@ -15,7 +15,7 @@ pub fn handlers(eval: &mut Evaluator<'_>, site: SiteId, callee: &Term, value: Te
     let callee = if has_parser { in_context(eval, callee, &[]) } else { callee.clone() };
     let name = match callee.kind() {
         Kind::External(name) if library::is_command_line(name) => name,
-        _ => return vec![(always, value, unknown_frame(Term::unknown()))],
+        _ => return vec![(of_grunt(eval, site).unwrap_or(always), value, unknown_frame(Term::unknown()))],
     };
     let (module, chain) = library::split(name);
     let frame = lists::list([Term::unknown(), lists::many(command_line::options(module))]);
@@ -66,4 +66,16 @@ fn of_citty(eval: &mut Evaluator<'_>, test: &Term, command: &Term, frame: &Term)
         found.push((fold::both(test, &selected), fold::member(eval, &table, name), frame.clone()));
     }
     found
+}
+
+/// The test under which the function of `grunt.registerTask('unit', run)` runs. None for any other call.
+fn of_grunt(eval: &mut Evaluator<'_>, site: SiteId) -> Option<Term> {
+    let (flow, site) = (eval.flow, &eval.flow[site]);
+    let Definition::Member(_, FlowKey::Named("registerTask" | "registerMultiTask")) = flow[site.callee].definition
+    else {
+        return None;
+    };
+    let name = Some(eval.term(site.args.first()?.node())).filter(|name| name.exact_text().is_some())?;
+    let tasks = Kind::Process(Input::Variable(library::GRUNT_TASKS.into())).into();
+    Some(fold::fold(eval, Op::Library("argv:task".into()), &[tasks, name]))
 }

@@ -17,6 +17,10 @@ pub enum Action {
     Unset(String),
     /// What follows may find any variable changed or gone, as under `sudo`.
     DoubtVariables,
+    /// What Vite does if the package has the plugin for web extensions.
+    WebExtension {
+        is_build: bool,
+    },
     Command(Vec<String>),
     /// Shell text, with its positional parameters.
     Line(String, Vec<String>),

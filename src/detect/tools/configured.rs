@@ -5,9 +5,10 @@ use super::edges::{Edges, Runtime};
 use super::{configs, environment};
 use crate::config::name_matches;
 use crate::detect::modules::configs::find_data_config;
+use crate::detect::modules::guarded::EXTENSION_PLUGIN;
 use crate::detect::modules::{Role, Target, generated};
 use crate::detect::pattern::{self, ANY_TEXT};
-use crate::detect::shell::{Args, Process};
+use crate::detect::shell::{Args, Process, ProcessNote};
 use crate::detect::values::setting::Setting;
 use crate::model::path;
 
@@ -81,6 +82,16 @@ pub fn holds(edges: &mut Edges<'_>, condition: ActionCondition, words: &[String]
             let found: Vec<&Setting> = paths.split(' ').flat_map(|path| at_path(&config, path)).collect();
             (!found.contains(&&Setting::Unknown)).then_some(!found.is_empty())
         }
+    }
+}
+
+pub fn web_extension(edges: &mut Edges<'_>, is_build: bool, words: &[String], process: &mut Process) {
+    if holds(edges, ActionCondition::Dependency(EXTENSION_PLUGIN), words, process) != Some(true) {
+        return;
+    }
+    process.set_note(ProcessNote::OnlyBuilds, "");
+    if !is_build || holds(edges, ActionCondition::Switch("vite.config", "build.watch"), words, process) != Some(false) {
+        edges.browser(format!("runs {}, in which {EXTENSION_PLUGIN} starts a browser", edges.quoted(words)));
     }
 }
 

@@ -12,6 +12,7 @@ use crate::detect::modules::configs::find_data_config;
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::project::parse_yaml;
 use crate::detect::shell::{Args, Process, ProcessNote, is_among};
+use crate::detect::values::library::GRUNT_TASKS;
 use crate::detect::values::setting::Setting;
 use crate::model::path;
 
@@ -82,7 +83,10 @@ pub fn file_in_setting(edges: &Edges<'_>, dir: &str, names: [&str; 2]) -> Option
 /// Forgets what held only for the runtime that starts another program.
 pub fn for_new_program(process: &Process) -> Process {
     let mut process = process.clone();
-    [ProcessNote::Engine, ProcessNote::RuntimeFlags].into_iter().for_each(|note| process.remove_note(note));
+    [ProcessNote::Engine, ProcessNote::RuntimeFlags, ProcessNote::OnlyBuilds]
+        .into_iter()
+        .for_each(|note| process.remove_note(note));
+    process.remove_variable(GRUNT_TASKS);
     process
 }
 

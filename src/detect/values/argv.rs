@@ -1,4 +1,4 @@
-//! What `util.parseArgs`, minimist and mri make of a process's arguments.
+//! What `util.parseArgs`, minimist, mri and meow make of a process's arguments.
 
 use super::lists::{self, option as setting};
 use super::term::{Kind, Term};
@@ -161,6 +161,43 @@ pub fn minimist(words: &Term, settings: &Term) -> Term {
             .chain(given)
             .chain([operands]),
     )
+}
+
+/// `{ input, flags }`. Only the flags that are declared are known.
+pub fn meow(settings: &Term, words: &Term) -> Term {
+    let is_plain = *settings.kind() == Kind::Record
+        && ["argv", "booleanDefault", "commands"].iter().all(|key| setting(settings, key).is_never());
+    let Some(declared) = entries(&setting(settings, "flags")).filter(|_| is_plain) else { return Term::unknown() };
+    let kind = |flag: &Term| {
+        setting(flag, "type").exact_text().filter(|_| setting(flag, "isMultiple").is_never()).map(str::to_owned)
+    };
+    let value = |(name, flag): &(String, Term)| {
+        let has_aliases = ["alias", "aliases"].iter().any(|key| !setting(flag, key).is_never());
+        let value = kind(flag).map_or_else(Term::unknown, |kind| {
+            let unset = if kind == "boolean" { Kind::Bool(false).into() } else { Term::undefined() };
+            let default = Some(setting(flag, "default")).filter(|default| !default.is_never()).unwrap_or(unset);
+            option(words, name, has_aliases, &default, kind == "string")
+        });
+        (Term::text(name.as_str()), value)
+    };
+    let flags = lists::record([(Term::text(ANY_TEXT), Term::unknown())].into_iter().chain(declared.iter().map(value)));
+    // A switch takes the next word if that is `true` or `false`.
+    let input = |words: Vec<String>| {
+        let has_truth = words.iter().any(|word| word == "true" || word == "false");
+        operands(&words, |given| {
+            let (_, flag) = declared.iter().find(|(name, _)| name == given && !has_truth)?;
+            Some(kind(flag)? != "boolean")
+        })
+    };
+    table([("input", lists::word_lists(words).into_iter().map(input).collect()), ("flags", flags)])
+}
+
+/// Whether a task of this name may be among those that run, which stand one on each line. `unit:fast` runs `unit`.
+pub fn has_task(tasks: &Term, name: &Term) -> Term {
+    let is_ruled_out = tasks.exact_text().zip(name.exact_text()).is_some_and(|(tasks, name)| {
+        !tasks.lines().any(|task| task.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(':')))
+    });
+    Term::of_truth(is_ruled_out.then_some(false))
 }
 
 /// Whether the words may select a subcommand. One that may be the default, or have aliases, is ruled out only by another.

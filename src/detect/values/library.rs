@@ -72,7 +72,6 @@ const SPAWNERS: &[(&str, Convention, &[&str])] = &[
     ("opn", Unread, &[""]),
     ("better-opn", Unread, &[""]),
     ("gulp-open", Unread, &[""]),
-    ("require-dir", Unread, &[""]),
     ("require-all", Unread, &[""]),
     ("require-directory", Unread, &[""]),
     ("@fastify/autoload", Unread, &[""]),
@@ -81,13 +80,16 @@ const SPAWNERS: &[(&str, Convention, &[&str])] = &[
 ];
 
 /// Other modules whose functions load a file that the importer names.
-const LOADING_MODULES: [&str; 4] = ["jiti", "tsx/esm/api", "module", "pino"];
+const LOADING_MODULES: [&str; 5] = ["jiti", "tsx/esm/api", "module", "pino", "require-dir"];
 /// Modules that are themselves a function which loads its first argument, as `require` would.
 const LOADERS: &str = "proxyquire rewire esmock import-fresh";
 
 /// Packages that parse a command line, and call back for a subcommand.
 pub const COMMAND_LINE_MODULES: [&str; 6] =
     ["commander", "@commander-js/extra-typings", "cac", "yargs", "yargs/yargs", "citty"];
+
+/// Where a process of Grunt keeps the tasks that it runs. No program can name this variable.
+pub const GRUNT_TASKS: &str = "=tasks";
 
 /// What calling a name does, as far as it is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,7 +133,7 @@ pub fn behaviour(name: &str) -> Behaviour {
         {
             Behaviour::Pure
         }
-        "glob" | "minimist" | "mri" => Behaviour::MakesData,
+        "glob" | "minimist" | "mri" | "meow" => Behaviour::MakesData,
         "util" if member == "parseArgs" => Behaviour::MakesData,
         "util" if is("promisify deprecate") => Behaviour::Modelled,
         "module" if member == "createRequire" => Behaviour::Modelled,
@@ -231,6 +233,11 @@ pub fn launchers(module: &str) -> Option<&'static [&'static str]> {
 
 pub fn loader(kind: LoaderKind, base: &str) -> Term {
     Term::new(Kind::Loader(kind), [Term::text(base)])
+}
+
+/// A loader of all the modules in the folder that it is given.
+pub fn folder_loader() -> Term {
+    Term::new(Kind::Loader(LoaderKind::Plugin), [Term::text(""), Term::text("folder")])
 }
 
 /// What a name that nothing declares means in the file at the absolute path `file`.
@@ -358,6 +365,7 @@ pub fn is_notable(name: &str) -> bool {
 pub fn called(value: &Term) -> Term {
     match value.kind() {
         Kind::External(name) if &**name == "pino:" => loader(LoaderKind::Plugin, ""),
+        Kind::External(name) if &**name == "require-dir:" => folder_loader(),
         Kind::External(name) if name.strip_suffix(':').is_some_and(|module| is_among(module, LOADERS)) => {
             loader(LoaderKind::Tool, "")
         }
@@ -380,7 +388,7 @@ pub fn is_argv(object: &Term, key: &str) -> bool {
 
 /// Whether a value is something that reads the process's arguments by itself.
 pub fn gives_arguments(value: &Term) -> bool {
-    matches!(value.kind(), Kind::External(name) if &**name == "util:parseArgs" || is_command_line(name))
+    matches!(value.kind(), Kind::External(name) if is_among(name, "util:parseArgs meow:") || is_command_line(name))
 }
 
 /// Whether a name is of a package about which nothing is known, so that it may change what it is given.

@@ -161,6 +161,9 @@ pub fn call(modules: &Modules, name: &str, args: &[Term]) -> Term {
         }
         ("util", "parseArgs") if args.len() < 2 => waiting(name, &[arg(0)], Input::Arguments),
         ("util", "parseArgs") => argv::parse_args(&arg(0), &arg(1)),
+        ("meow", "") => waiting("argv:meow", &[if args.len() > 1 { arg(1) } else { arg(0) }], Input::Arguments),
+        ("argv", "meow") => argv::meow(&arg(0), &arg(1)),
+        ("argv", "task") => argv::has_task(&arg(0), &arg(1)),
         ("argv", "selects") => {
             argv::selects(&arg(0), arg(1).as_text().unwrap_or_default(), &arg(2), arg(3).truth() == Some(true))
         }

@@ -34,7 +34,7 @@ use crate::detect::modules::{Entry, FileId, FileSpan, Role, Target, View, guarde
 use crate::detect::pattern::ANY_TEXT;
 use crate::detect::project::split_package;
 use crate::detect::reach::{FilePart, Marks, PartId, Reach};
-use crate::detect::shell::{Process, is_among};
+use crate::detect::shell::{Process, ProcessNote, is_among};
 use crate::detect::syntax::{DeclarationKind, Source};
 use crate::detect::tools::{self, Picker, ToolNode};
 use crate::model::{ChainStep, Memo, Span, limits, path};
@@ -69,13 +69,28 @@ pub struct Pick {
     pub steps: Vec<ChainStep>,
     /// The cause is a whole file, so a comment anywhere in it settles it.
     pub is_whole_file: bool,
-    /// A variable that the script has to set for it.
-    switch: Option<String>,
+    condition: Option<Condition>,
+}
+
+/// What must hold of a process for a pick to count there.
+#[derive(Clone)]
+enum Condition {
+    Sets(String),
+    MayServe,
+}
+
+impl Condition {
+    fn holds(&self, process: &Process) -> bool {
+        match self {
+            Self::Sets(name) => process.variable(name).is_some(),
+            Self::MayServe => process.note(ProcessNote::OnlyBuilds).is_none(),
+        }
+    }
 }
 
 impl Pick {
     fn new(steps: impl IntoIterator<Item = ChainStep>) -> Self {
-        Self { steps: Vec::from_iter(steps), is_whole_file: false, switch: None }
+        Self { steps: Vec::from_iter(steps), is_whole_file: false, condition: None }
     }
 
     fn of_whole_file(file: &str, step: &str) -> Self {
@@ -126,7 +141,7 @@ impl<'a> Picks<'a> {
             Vertex::Tool(ToolNode::Picks(picker)) => self.of_picker(picker, self.graph.process(visit.process)),
             Vertex::Tool(ToolNode::Code(entry)) => {
                 let (process, mut picks) = (self.graph.process(visit.process), self.of_entry(entry));
-                picks.retain(|pick| pick.switch.as_ref().is_none_or(|name| process.variable(name).is_some()));
+                picks.retain(|pick| pick.condition.as_ref().is_none_or(|condition| condition.holds(process)));
                 if entry.role == Role::Main {
                     picks.extend(self.of_inputs(entry.file, process));
                 }
@@ -430,9 +445,19 @@ impl<'a> Picks<'a> {
         let openings = view.source(file).map(|source| pages::openings(&view, file, source)).unwrap_or_default();
         let held = |pages::Opening { at, package, switch }| {
             let text = format!("uses {package}, which may hand a page to the desktop's own browser");
-            self.held_at(file, at, Pick { switch, ..Pick::new([self.step(file, at, text)]) })
+            self.held_at(
+                file,
+                at,
+                Pick { condition: switch.map(Condition::Sets), ..Pick::new([self.step(file, at, text)]) },
+            )
         };
-        openings.into_iter().filter_map(held).collect()
+        let mut plugins = view.links(file).plain.iter().filter(|link| *link.specifier == *guarded::EXTENSION_PLUGIN);
+        let of_plugin = plugins.find_map(|link| {
+            let text = format!("uses {}, which starts a browser if Vite serves or watches", link.specifier);
+            let pick = Pick { condition: Some(Condition::MayServe), ..Pick::new([self.step(file, link.at, text)]) };
+            self.held_at(file, link.at, pick)
+        });
+        openings.into_iter().filter_map(held).chain(of_plugin).collect()
     }
 
     /// A pick with the declarations at an offset. None in a comment, or in prose.
@@ -477,8 +502,16 @@ impl<'a> Picks<'a> {
     fn reaches_browser(self, file: &str) -> bool {
         *self.known.reaching.get_unlocked(file.to_owned(), || {
             let process = self.process_for(file).with_args(&[ANY_TEXT.to_owned()]);
-            self.leads_to_browser(self.graph.with_context(|context| tools::file_edges(context, file, &process)))
+            self.imports_extension_plugin(file)
+                || self.leads_to_browser(self.graph.with_context(|context| tools::file_edges(context, file, &process)))
         })
+    }
+
+    fn imports_extension_plugin(self, file: &str) -> bool {
+        let view = self.view();
+        let imports = |file| view.links(file).plain.iter().any(|link| *link.specifier == *guarded::EXTENSION_PLUGIN);
+        view.modules().project.packages.is_declared(path::parent(file), guarded::EXTENSION_PLUGIN)
+            && view.import_closure(view.modules().file_id(file)).into_iter().any(imports)
     }
 
     /// Whether a command line that stands in `file` does.

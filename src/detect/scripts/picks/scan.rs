@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::detect::modules::{FileId, Importers, Target, View, scanned_loads};
+use crate::detect::modules::{FileId, Importers, Target, View, guarded, scanned_loads};
 use crate::detect::syntax::Dialect;
 use crate::detect::values::library;
 use crate::model::path;
@@ -65,6 +65,7 @@ fn scan_file<'a>(view: &View<'_>, file: &'a str) -> Option<Scanned<'a>> {
                 Target::File(imported) => found.imports.push((imported, is_macro(modules.path(imported), after))),
                 Target::Guarded(_) | Target::Driver(_) => found.loads_browser = true,
                 Target::Partial(_, exports) => found.loads_browser |= exports.iter().any(|name| text.contains(name)),
+                Target::Harmless(name) if name == guarded::EXTENSION_PLUGIN => found.loads_browser = true,
                 Target::Harmless(name) => found.spawns |= name != "test" && library::runs_code(&name),
                 _ => {}
             }

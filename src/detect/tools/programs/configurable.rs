@@ -118,10 +118,15 @@ pub fn vite(words: &[String]) -> Vec<Action> {
     let binding = ActionCondition::Setting("wrangler", "wrangler", "browser env.*.browser");
     let worker = vec![Action::If(binding, vec![Action::Browser], Vec::new())];
     let served = Action::If(ActionCondition::Dependency("@cloudflare/vite-plugin"), worker, Vec::new());
-    in_named_root(words, "vite.config")
-        .into_iter()
-        .chain(words.iter().all(|word| word != "build").then_some(served))
-        .collect()
+    let mut actions = in_named_root(words, "vite.config");
+    let args = Args::cautious(words, &GRAMMAR);
+    if !is_among(args.subcommand(), "preview optimize") {
+        let is_build = args.subcommand() == "build" && !args.has("-w --watch");
+        let in_root = actions.iter().take_while(|action| matches!(action, Action::ChangeDir(_))).count();
+        actions.insert(in_root, Action::WebExtension { is_build });
+    }
+    actions.extend(words.iter().all(|word| word != "build").then_some(served));
+    actions
 }
 
 pub fn vitepress(words: &[String]) -> Vec<Action> {

@@ -11,7 +11,7 @@ mod targets;
 
 use super::lists::{self};
 use super::term::{FramePosition, Input, Kind, Limit, ObjectClass, Op, Term};
-use super::{methods, operators, pure};
+use super::{library, methods, operators, pure};
 use crate::detect::modules::{Target, View};
 use crate::detect::pattern::ANY_TEXT;
 use crate::detect::shell::locates;
@@ -209,6 +209,8 @@ fn on_value<'a, H: Heap<'a>>(heap: &mut H, operation: &Term) -> Term {
         Op::Load => heap.load(first, &rest[0]),
         Op::IsCollection => Term::of_truth(match first.kind() {
             Kind::List | Kind::Object(_, ObjectClass::Array | ObjectClass::Map) => Some(true),
+            // The `find` of shelljs is not that of a list.
+            Kind::External(name) if name.strip_suffix(':').is_some_and(library::starts_processes) => Some(false),
             Kind::Unknown | Kind::External(_) => None,
             _ => Some(false),
         }),

@@ -2,6 +2,8 @@
 
 mod gruntfile;
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use crate::detect::modules::configs::find_config;
@@ -12,6 +14,7 @@ use crate::detect::tools::configs;
 use crate::detect::tools::configured::flattened;
 use crate::detect::tools::edges::Edges;
 use crate::detect::tools::node::ToolNode;
+use crate::detect::values::library::GRUNT_TASKS;
 use crate::detect::values::setting::Setting;
 use crate::model::path;
 use gruntfile::GruntCall;
@@ -23,6 +26,10 @@ const READING: &str = "clean copy concat uglify terser cssmin htmlmin imagemin s
     usemin useminPrepare ngAnnotate ngtemplates wiredep bowercopy makepot";
 const BROWSERS: &str =
     "karma qunit jasmine mocha mocha_phantomjs protractor webdriver nightwatch casper casperjs testem uncss";
+
+/// The forms by which code defines or queues a task.
+const QUEUING: [&str; 6] =
+    ["registerTask", "registerMultiTask", "loadTasks", "task.run", "grunt.tasks", "= grunt.task"];
 
 struct Run<'a> {
     /// Each call, with its file.
@@ -43,24 +50,50 @@ pub fn edges(edges: &mut Edges<'_>, named: Option<&str>, tasks: &[String], proce
         );
     };
     let process = &process.in_dir(&index.absolute(path::parent(&file)));
-    let calls = read_calls(edges, &file, process);
+    let place = (edges.file.clone(), edges.line);
+    let (files, calls) = read_calls(edges, &file, process);
     let pending = if tasks.is_empty() { vec!["default".to_owned()] } else { tasks.to_vec() };
     let mut run = Run { config: config(&calls), calls, process, pending };
-    let mut done = FxHashSet::default();
+    let (mut done, first) = (BTreeSet::new(), edges.found.len());
     while let Some(task) = run.pending.pop() {
         (edges.file, edges.line) = (file.clone(), 1);
         if done.insert(task.clone()) {
             run.task(edges, &task);
         }
     }
+    let mut process = process.clone();
+    if done.iter().all(|task| pattern::is_exact(task)) && has_only_known_runs(edges, &files, &run.calls) {
+        process.set_variable(GRUNT_TASKS, &Vec::from_iter(done).join("\n"));
+    }
+    // The files run before their tasks do.
+    let of_tasks = edges.found.split_off(first);
+    (edges.file, edges.line) = place;
+    files.iter().for_each(|file| _ = configs::run(edges, file, &process));
+    edges.found.extend(of_tasks);
 }
 
-/// Executes the Gruntfile and the folders of tasks that it loads, and gives their calls.
-fn read_calls(edges: &mut Edges<'_>, gruntfile: &str, process: &Process) -> Vec<(String, GruntCall)> {
+/// Whether `calls` has all the places that define or queue a task, so that no task runs but those that were found.
+fn has_only_known_runs(edges: &Edges<'_>, files: &[String], calls: &[(String, GruntCall)]) -> bool {
+    let modules = edges.modules;
+    let all =
+        modules.scanned_closure(files.iter().map(|file| modules.file_id(file)).collect(), &mut FxHashSet::default());
+    let places = |file| {
+        let text = edges.project.index.text(modules.path(file)).unwrap_or_default();
+        QUEUING.iter().map(|form| text.matches(form).count()).sum::<usize>()
+    };
+    let is_known = |call: &GruntCall| {
+        call.method == "loadTasks"
+            || call.method.starts_with("register")
+            || call.method == "task.run" && call.task.is_some()
+    };
+    all.into_iter().map(places).sum::<usize>() == calls.iter().filter(|(_, call)| is_known(call)).count()
+}
+
+/// The Gruntfile and the files in the folders of tasks that it loads, with their calls.
+fn read_calls(edges: &mut Edges<'_>, gruntfile: &str, process: &Process) -> (Vec<String>, Vec<(String, GruntCall)>) {
     let index = &edges.project.index;
     let (mut files, mut calls, mut next) = (vec![gruntfile.to_owned()], Vec::new(), 0);
     while let Some(file) = files.get(next).cloned() {
-        configs::run(edges, &file, process);
         let grammar = if let Some(Dialect::Script(grammar)) = Dialect::of_path(&file) { Some(grammar) } else { None };
         let own = grammar.and_then(|grammar| gruntfile::calls(&index.read(&file).ok()?, grammar));
         if own.as_ref().is_none_or(|own| own.iter().any(|call| call.method == "renameTask")) {
@@ -77,7 +110,7 @@ fn read_calls(edges: &mut Edges<'_>, gruntfile: &str, process: &Process) -> Vec<
         }
         next += 1;
     }
-    calls
+    (files, calls)
 }
 
 /// All that `initConfig`, `config.merge` and `config.set` are given.
