@@ -185,18 +185,15 @@ impl Plan<'_, '_> {
             self.callers.push(Importer { file: self.file, names_guarded: true });
             self.select_callers();
             let fits = self.selection.words() <= limits::SLICE_WORDS;
-            self.selection.room = limits::SLICE_WORDS.min(self.selection.words() + limits::HELPER_WORDS);
-            self.make_room(&importers);
             self.selection.add_modules(&self.linked_files());
             self.selection.fill(&eval.gaps, true, |_| true);
             return fits;
         }
         let words = self.selection.words();
-        self.make_room(&importers);
         self.selection.add_modules(&self.linked_files());
         // A large slice gets few rounds, so that all of them together stay within its limit.
         self.words_read += words;
-        if self.words_read + words > self.selection.room && self.words_read > words {
+        if self.words_read + words > limits::SLICE_WORDS && self.words_read > words {
             return false;
         }
         if (has_lost_package || !open.is_empty()) && self.selection.fill(&eval.gaps, !has_lost_package, |_| true) {
@@ -227,26 +224,12 @@ impl Plan<'_, '_> {
             }
         }
         if self.size() > size {
-            self.make_room(&importers);
             self.select_callers();
             self.select_changers();
         }
         let has_grown = self.selection.words() > words || self.links.len() > flow.slice.links.len();
         has_grown
             || open.iter().any(|effect| may_be_changed(effect)) && self.selection.fill(&eval.gaps, false, |_| true)
-    }
-
-    /// Gives the slice its full room once it comes near the name of a guarded package. Any other open load is nearly always
-    /// a framework's, of its user's code, and more reading would end in the same warning.
-    fn make_room(&mut self, importers: impl Fn(FileId) -> Vec<Importer>) {
-        let view = &self.reach.view;
-        let names_guarded =
-            |&file: &FileId| view.source(file).is_ok_and(|source| view.modules().guarded.is_named_in(&source.text));
-        if self.callers[1..].iter().chain(&importers(self.file)).any(|importer| importer.names_guarded)
-            || self.selection.files().iter().any(names_guarded)
-        {
-            self.selection.room = limits::SLICE_WORDS;
-        }
     }
 
     fn linked_files(&self) -> Vec<FileId> {

@@ -228,20 +228,6 @@ mod tests {
     }
 
     #[test]
-    fn a_long_way_to_a_target_ends_in_a_warning_unless_a_file_on_it_names_a_guarded_package() {
-        let step = |at: usize| {
-            format!("export function step{at}(name) {{ {} return step{}(name) }}\n", "work(); ".repeat(900), at + 1)
-        };
-        let steps = (0..3).map(step).collect::<String>() + "const step3 = (name) => name";
-        for (name, expected) in [("playwright", (1, 0)), ("left-pad", (0, 1))] {
-            let main = format!("import {{ step0 }} from './steps.mjs'\nimport(step0('{name}'))");
-            let (_folder, linker) = Linker::of_files(&[("main.mjs", &main), ("steps.mjs", &steps)]);
-            let found = survey(&linker).files.remove(0);
-            assert_eq!((found.bypasses.len(), found.unresolved.len()), expected, "{name}");
-        }
-    }
-
-    #[test]
     fn an_open_load_is_reported_once_at_the_load() {
         let plugins = "import { load } from './load.mjs'\nconst use = (name, way) => way(name)\n\
                        export const add = (name) => use(name, load)";

@@ -19,14 +19,12 @@ pub struct Selection<'r, 'a> {
     /// The gaps that have been tried.
     tried: FxHashSet<PartId>,
     has_helpers: bool,
-    /// The most words that it takes.
-    pub room: u32,
 }
 
 impl<'r, 'a> Selection<'r, 'a> {
     pub fn new(reach: &'r Reach<'a>) -> Self {
-        let (nodes, has_node, files, has_file, tried) = Default::default();
-        Self { reach, nodes, has_node, files, has_file, words: 0, tried, has_helpers: false, room: limits::SLICE_WORDS }
+        let (nodes, has_node, files, has_file) = Default::default();
+        Self { reach, nodes, has_node, files, has_file, words: 0, tried: FxHashSet::default(), has_helpers: false }
     }
 
     pub fn files(&self) -> &[FileId] {
@@ -48,7 +46,7 @@ impl<'r, 'a> Selection<'r, 'a> {
     /// Adds the `roots`, and all that they reach by way of nodes that `is_followed`. Where that is more than `most` words, or
     /// more than the slice has room for, it adds nothing and gives false.
     pub fn try_add(&mut self, roots: &[PartId], most: u32, is_followed: impl Fn(PartId) -> bool) -> bool {
-        self.try_add_by(roots, self.room.min(self.words.saturating_add(most)), |_, to| is_followed(to))
+        self.try_add_by(roots, limits::SLICE_WORDS.min(self.words.saturating_add(most)), |_, to| is_followed(to))
     }
 
     fn try_add_by(&mut self, roots: &[PartId], limit: u32, is_followed: impl Fn(PartId, PartId) -> bool) -> bool {
@@ -112,7 +110,7 @@ impl<'r, 'a> Selection<'r, 'a> {
                 let is_next =
                     |from, to| is_followed(to) && reach.passes_on(from, to) && reach.words(to) <= limits::HELPER_WORDS;
                 // A table of constants is large, and quick to read.
-                let limit = if self.words <= self.room { 4 * self.room } else { 0 };
+                let limit = if self.words <= limits::SLICE_WORDS { 4 * limits::SLICE_WORDS } else { 0 };
                 if reach.words(node) <= limits::HELPER_WORDS {
                     self.try_add_by(&[node], limit, is_next);
                 }
