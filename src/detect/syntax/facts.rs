@@ -243,6 +243,8 @@ pub struct Context {
 pub struct Condition {
     pub test: ExprId,
     pub holds: bool,
+    /// Where it does not hold, the program fails or prints its usage.
+    pub is_required: bool,
     pub outer: Context,
 }
 

@@ -119,7 +119,12 @@ impl<'a> Evaluator<'a> {
             let outer = std::mem::replace(&mut self.is_in_test, true);
             let test = test(self, self.flow[function].exprs[body[id].test.0 as usize]);
             self.is_in_test = outer;
-            if let Some(test) = test {
+            if let Some(mut test) = test {
+                // A program that refuses to run without arguments is given some whenever it is used.
+                let arguments = Term::from(Kind::Process(Input::Arguments));
+                if body[id].is_required && test.mentions(&arguments) {
+                    test = both(&test, &fold::member(self, &arguments, "length"));
+                }
                 let test = if body[id].holds { test } else { unary(self, Op::Js(Operator::Not), &test) };
                 all = both(&all, &test);
             }

@@ -112,20 +112,22 @@ fn lower_branches(walker: &mut Walker<'_, '_>, node: Node<'_>) {
         }
     }
     walker.errors_in(node);
-    // A script that as written only prints its usage gets arguments whenever it is used, so the code after that counts.
-    if consequence.is_some_and(|branch| walker.always_leaves(branch) && !asks_for_arguments(walker, branch)) {
-        walker.assume(test, false);
+    let Some(branch) = consequence.filter(|&branch| walker.always_leaves(branch)) else { return };
+    let (fails, has_usage) = (fails(walker, branch), walker.text(branch).contains("sage:"));
+    // A script that as written only fails with its usage gets arguments whenever it is used, so the code after that counts.
+    if !(fails && has_usage) {
+        walker.add_condition(test, false, fails || has_usage);
     }
 }
 
-/// Whether a branch gives a usage text and ends the process with an error.
-fn asks_for_arguments(walker: &Walker<'_, '_>, branch: Node<'_>) -> bool {
-    let last = if branch.kind() == "statement_block" { children(branch).pop() } else { Some(branch) };
-    let fails = |last: Node<'_>| {
-        let code = walker.text(last).strip_prefix("process.exit(").map(|rest| rest.trim_end_matches([')', ';']));
-        last.kind() == "throw_statement" || code.is_some_and(|code| matches!(code.parse(), Ok(1u8..)))
-    };
-    last.is_some_and(fails) && walker.text(branch).contains("sage:")
+/// Whether a branch throws, or gives the process an exit code other than 0.
+fn fails(walker: &Walker<'_, '_>, branch: Node<'_>) -> bool {
+    let statements = if branch.kind() == "statement_block" { children(branch) } else { vec![branch] };
+    statements.into_iter().any(|statement| {
+        let code = walker.text(statement).strip_prefix("process.exit");
+        let code = code.map(|rest| rest.trim_start_matches("Code").trim_matches(['(', ')', '=', ' ', ';']));
+        statement.kind() == "throw_statement" || code.is_some_and(|code| matches!(code.parse(), Ok(1u8..)))
+    })
 }
 
 /// A case runs where its own label fits, or that of a case before it which falls through.

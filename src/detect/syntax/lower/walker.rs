@@ -143,7 +143,11 @@ impl<'w, 't> Walker<'w, 't> {
 
     /// From here on, code runs only where `test` gives `holds`.
     pub fn assume(&mut self, test: ExprId, holds: bool) {
-        let condition = Condition { test, holds, outer: self.place.context };
+        self.add_condition(test, holds, false);
+    }
+
+    pub fn add_condition(&mut self, test: ExprId, holds: bool, is_required: bool) {
+        let condition = Condition { test, holds, is_required, outer: self.place.context };
         self.place.context.condition = Some(ConditionId::add(&mut self.out.body, condition));
     }
 
