@@ -15,6 +15,8 @@ pub struct Slice {
     pub exposed: Vec<Exposed>,
     /// The files whose exports a tool may call, as it does with a config or a plugin.
     pub libraries: Vec<FileId>,
+    /// What a test has replaced with a factory.
+    pub mocks: Vec<Target>,
     /// What the computed loads are known to load.
     pub links: Vec<Linked>,
     /// The code outside the slice that mentions `env`, and so may set a variable.

@@ -40,7 +40,7 @@ pub fn program(suspects: &Suspects<'_>, entry: &Entry, folder: &str, mocks: &[Ta
         // A function that is not read would count as handing on the spawner that it mentions.
         slice.files.iter_mut().for_each(|part| part.add(&suspects.sites(part.file).spans));
         slice.libraries.extend((entry.role == Role::Library).then_some(entry.file));
-        slice.links.clone_from(&links);
+        (slice.links, slice.mocks) = (links.clone(), mocks.to_vec());
         let harmless: Vec<_> =
             slice.files.iter().flat_map(|part| &suspects.sites(part.file).harmless).copied().collect();
         let Some(program) = Program::new(&reach.view, &slice, entry, suspects.question, folder, &harmless) else {

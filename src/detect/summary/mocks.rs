@@ -1,7 +1,8 @@
 //! The modules that a test file replaces with a factory, so that they are never loaded.
 
-use crate::detect::modules::{FileId, LoadMode, Target, View};
-use crate::detect::syntax::{Body, Call, ExprKind, Source, word_offsets};
+use crate::detect::modules::{FileId, Link, LoadMode, Target, View};
+use crate::detect::syntax::{Body, Call, DeclarationKind, ExprKind, Source, word_offsets};
+use crate::detect::values::library;
 
 /// Words by which a test can get at the real module after all.
 const WAYS_BACK: [&str; 7] =
@@ -19,7 +20,24 @@ pub fn replaced(view: &View<'_>, file: FileId) -> Vec<Target> {
         return Vec::new();
     };
     let specifiers = body.calls.iter().filter_map(|call| replaced_by(source, body, call));
-    specifiers.flat_map(|specifier| view.plain_targets(file, specifier, LoadMode::Import)).collect()
+    let targets = specifiers.flat_map(|specifier| view.plain_targets(file, specifier, LoadMode::Import));
+    let may_hand_on = may_hand_on(view, source, body, file);
+    targets.filter(|target| !matches!(target, Target::Harmless(_)) || !may_hand_on).collect()
+}
+
+/// Whether a factory may give the real package after all, as in `() => ({ ...require('node:child_process'), exec: vi.fn() })`.
+fn may_hand_on(view: &View<'_>, source: &Source, body: &Body, file: FileId) -> bool {
+    let (links, declarations) = (view.links(file), source.declarations());
+    let is_static =
+        |at| declarations.at(at).any(|index| declarations.all[index as usize].kind == DeclarationKind::Import);
+    let loads_spawner = |link: &Link| {
+        link.targets.iter().any(|target| matches!(target, Target::Harmless(name) if library::runs_code(name)))
+    };
+    let mut mocks = body.calls.iter().filter(|call| replaced_by(source, body, call).is_some());
+    !links.computed.is_empty()
+        || mocks.any(|call| links.within(call.span).iter().any(|link| link.at > body[call.args[0].value].span.end))
+        || source.text.contains("getBuiltinModule")
+        || links.plain.iter().any(|link| loads_spawner(link) && !is_static(link.at))
 }
 
 fn replaced_by<'b>(source: &Source, body: &'b Body, call: &Call) -> Option<&'b str> {

@@ -6,7 +6,7 @@ use super::build::Builder;
 use super::graph::*;
 
 use super::{methods, modules, order};
-use crate::detect::modules::{FileId, LoadMode};
+use crate::detect::modules::{FileId, LoadMode, Target};
 use crate::detect::syntax::{
     self, Argument, Body, CallStyle, Context, ExprId, ExprKind, Form, FunctionKind, ImportId, Operator, ScopeId,
     Source, Statement,
@@ -402,8 +402,13 @@ impl<'a> Lowering<'_, 'a> {
         }
         let targets = self.b.graph.view.plain_targets(self.file, &import.specifier, LoadMode::of(import.is_require));
 
-        let values: Vec<NodeId> =
-            targets.iter().map(|target| modules::module_value(&mut self.b, target, import.is_require)).collect();
+        // Vitest replaces what is imported, and not what is required.
+        let mocks = if import.is_require { &[][..] } else { &self.b.graph.slice.mocks };
+        let value = |target: &Target| match target {
+            Target::Harmless(name) if mocks.contains(target) && library::starts_processes(name) => UNKNOWN,
+            _ => modules::module_value(&mut self.b, target, import.is_require),
+        };
+        let values: Vec<NodeId> = targets.iter().map(value).collect();
         self.b.graph[self.b.function].imports.push((id, targets));
         if values.is_empty() { UNKNOWN } else { self.b.union(&values) }
     }
