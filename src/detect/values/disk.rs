@@ -18,12 +18,13 @@ use crate::model::{limits, path};
 /// A JSON file's value stands for its text too, so that `JSON.parse` has only to pass it on.
 pub fn read_json(modules: &Modules, file: &str) -> Term {
     let index = &modules.project.index;
-    let text = index.position(file).filter(|_| file.ends_with(".json")).and_then(|_| index.read(file).ok());
-    match text.filter(|text| text.len() <= limits::TEXT_BYTES).and_then(parse_json) {
+    let text = || index.position(file).filter(|_| file.ends_with(".json")).and_then(|_| index.read(file).ok());
+    let read = || match text().filter(|text| text.len() <= limits::TEXT_BYTES).and_then(parse_json) {
         Some(json) if is_rewritten(modules, file) => of_json(&json).or(Term::unknown()),
         Some(json) => of_json(&json),
         None => Term::unknown(),
-    }
+    };
+    Term::clone(&modules.project.remember(&format!("json {file}"), read))
 }
 
 /// Data in which each record may have anything under these keys.

@@ -300,6 +300,10 @@ pub fn member(object: &Term, key: &str) -> Term {
         ("process:", "execPath" | "argv0") => input(Input::Runtime),
         ("process:", "platform") => platform(),
         (":Deno", "args") => input(Input::Arguments),
+        ("bun:Glob", "scan" | "scanSync") if !object.operands().is_empty() => {
+            Term::new(Kind::External("bun:Glob.scan".into()), [object.operand(0).clone()])
+        }
+        ("bun:Glob", _) => Term::unknown(),
         ("bun:", "env") => Term::external("process:env"),
         ("bun:", "main") => input(Input::MainModule),
         ("process:env", "npm_execpath") => Term::text("node_modules/.bin/npm"),

@@ -120,6 +120,18 @@ pub fn call(modules: &Modules, name: &str, args: &[Term]) -> Term {
             let cwd = Some(lists::option(&arg(1), "cwd")).filter(|cwd| !cwd.is_never());
             in_folder(modules, "absolute:glob", &[cwd.unwrap_or_else(|| Term::text(".")), arg(0), arg(1)])
         }
+        ("bun", "Glob.scan") => {
+            let folder = arg(1).each(&mut |given| match given.kind() {
+                Kind::Record => lists::option(given, "cwd"),
+                _ => given.defined(),
+            });
+            let folder = if folder.is_never() { Term::text(".") } else { folder };
+            in_folder(
+                modules,
+                "absolute:glob",
+                &[folder, arg(0), arg(1).keep(|given| given.as_text().is_none()).or(Term::undefined())],
+            )
+        }
         ("absolute", "glob") => disk::list_glob(index, &arg(1), &arg(2), &arg(0)),
         ("fs", "realpathSync" | "realpath" | "realpathSync.native") => in_folder(modules, "path:normalize", &[arg(0)]),
         ("fs", _) if !arg(0).texts().iter().all(|file| file.ends_with(".json")) => Term::unknown(),

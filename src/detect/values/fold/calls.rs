@@ -60,6 +60,13 @@ pub fn call<'a>(heap: &mut impl Heap<'a>, callee: &Term, frame: &Term, style: Ca
         Kind::External(name) if &**name == made::COMPILED && lists::element_at(frame.operands(), 1).is_nullish() => {
             callee.clone()
         }
+        // The pattern of `new Bun.Glob(pattern).scan(folder)` goes along with the name.
+        Kind::External(name) if &**name == "bun:Glob" => Term::new(callee.kind().clone(), [argument(heap, frame, 1)]),
+        Kind::External(name) if &**name == "bun:Glob.scan" => {
+            let options = argument(heap, frame, 1);
+            let options = unary(heap, Op::Snapshot(Shape::Data(2)), &options);
+            fold(heap, Op::Library(name.clone()), &[callee.operand(0).clone(), options])
+        }
         Kind::External(name) if made::has_model(name) => with_data(heap, Op::Library(name.clone()), 1),
         Kind::External(name) => match (library::called(callee), library::behaviour(name)) {
             (other, _) if other != *callee => call(heap, &other, frame, style, has_model),
