@@ -131,6 +131,7 @@ fn scan_file(view: &View<'_>, position: usize) -> Option<Scanned> {
     let (index, plain) = (&modules.project.index, Scanned { position, ..Scanned::default() });
     let file = &index.files[position];
     let dialect = match Dialect::of_path(file) {
+        _ if is_yarns_own(file) => return None,
         Some(Dialect::Declarations) => return Some(plain),
         Some(dialect) => dialect,
         None if path::extension(file).is_empty() => match index.read_first_line(file) {
@@ -169,6 +170,15 @@ fn scan_file(view: &View<'_>, position: usize) -> Option<Scanned> {
             has_code
         };
     Some(Scanned { position, imports, has_comment, is_seed })
+}
+
+/// Yarn has repos commit its own code, which is a third party's as that in `node_modules` is.
+fn is_yarns_own(file: &str) -> bool {
+    let is_in = |folder| file.strip_suffix(path::file_name(file)).is_some_and(|dir| dir.ends_with(folder));
+    is_in(".yarn/releases/")
+        || file.starts_with(".yarn/sdks/")
+        || file.starts_with(".yarn/plugins/@yarnpkg/")
+        || matches!(path::file_name(file), ".pnp.cjs" | ".pnp.js" | ".pnp.loader.mjs")
 }
 
 /// False where the import whose `from` is at an offset lists its names, and the text has no launcher's.
@@ -225,6 +235,15 @@ mod tests {
             ]);
             assert!(survey(&linker).files.iter().any(|it| it.file == "options.mjs"), "with {filler} more lines");
         }
+    }
+
+    #[test]
+    fn yarns_own_code_is_not_judged() {
+        let names =
+            [".pnp.cjs", ".yarn/plugins/own.cjs", ".yarn/releases/yarn-4.4.1.cjs", "site/.yarn/releases/yarn.cjs"];
+        let (_folder, linker) = Linker::of_files(&names.map(|name| (name, "require(process.env.NAME)")));
+        let warned: Vec<String> = survey(&linker).files.into_iter().map(|it| it.file).collect();
+        assert_eq!(warned, [".yarn/plugins/own.cjs"]);
     }
 
     #[test]
