@@ -220,14 +220,19 @@ impl ProgramRun<'_, '_> {
                 if specifier.is_never() && kind == LoaderKind::Plugin {
                     return;
                 }
+                let mut has_places = false;
                 for target in load_targets(&self.view, loader, &specifier) {
                     let is_load = |load: &Linked| load.place == *place && load.target == target;
                     let is_linked = self.program.is_some_and(|program| program.links.iter().any(is_load));
                     let is_absent = matches!(target, Target::Missing(_) | Target::Unbounded);
+                    if is_absent && has_places {
+                        continue;
+                    }
                     let places = if is_absent { places(loader, &specifier, module_at) } else { Vec::new() };
                     match &places[..] {
                         // Each specifier is a path, so nothing else is meant.
                         all if all.len() == specifier.texts().len() && kind != LoaderKind::Glob => {
+                            has_places = true;
                             let is_meant = |place: &&String| all.len() == 1 || !self.is_there(place);
                             all.iter()
                                 .filter(is_meant)
