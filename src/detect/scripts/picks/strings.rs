@@ -8,6 +8,7 @@ use super::words::{data_file, folders, meant, without_base, words};
 use crate::detect::modules::{FileId, LoadMode, Modules, Target, guarded};
 use crate::detect::pattern::glob::{self, Globs};
 use crate::detect::shell::is_among;
+use crate::detect::syntax::Dialect;
 use crate::detect::syntax::scan::is_word_byte;
 use crate::detect::tools::{named_driver, programs};
 use crate::model::path;
@@ -98,7 +99,9 @@ pub fn named(modules: &Modules, candidates: &Candidates, file: FileId, text: &st
                 if let Some((start, _)) = word.split_once("${").or(is_start.then_some((word, "")))
                     && start.contains('/') =>
             {
-                (starting_with(modules, from, start, &candidates.outside_tests), Named::File)
+                let mut files = starting_with(modules, from, start, &candidates.outside_tests);
+                files.retain(|file| has_later_parts(word, file));
+                (files, Named::File)
             }
             true if is_migration => (fitting(modules, from, word, &candidates.outside_tests), Named::Migration),
             true if word.contains(['/', '.']) && !text[..at].ends_with(' ') => {
@@ -140,6 +143,14 @@ fn starting_with<'s>(modules: &Modules, from: &str, start: &str, files: &'s [Str
         files[files.partition_point(|file| *file < start)..].iter().take_while(move |file| file.starts_with(&start))
     };
     starts.into_iter().filter(|start| start.contains('/')).flat_map(fitting).collect()
+}
+
+/// Whether a file's path has the text between the placeholders of a template: `.dev` for `./${name}.dev${ending}`.
+fn has_later_parts(template: &str, file: &str) -> bool {
+    let mut parts = template.split("${").skip(1).filter_map(|part| part.split_once('}')).map(|(_, text)| text);
+    // A source has another extension than its output, and a folder stands for its index.
+    let may_differ = |text: &str| text.contains(['/', '{', '}']) || Dialect::of_path(&format!("a{text}")).is_some();
+    parts.all(|text| may_differ(text) || file.contains(text))
 }
 
 /// The strays that lie in the folder `steps`, or that are the config of the name `audit`.
