@@ -64,7 +64,7 @@ const PASSIVE: &[&str] = &[
     "@axe-core/playwright", "@axe-core/puppeteer", "@axe-core/webdriverjs", "@axe-core/webdriverio", "axe-playwright",
     "@percy/playwright", "@percy/puppeteer", "@argos-ci/playwright", "@chromatic-com/playwright", "@clerk/testing",
     "allure-playwright", "expect-puppeteer", "@testing-library/cypress", "chromium-bidi", "react-native", "@react-native/*",
-    "expo", "@expo/cli", "wxt", EXTENSION_PLUGIN,
+    "expo", "@expo/cli", "vite-plus", "wxt", EXTENSION_PLUGIN,
 ];
 
 /// A plugin that starts a browser whenever Vite serves or watches.

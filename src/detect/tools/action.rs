@@ -189,6 +189,8 @@ pub enum Fallback {
     File,
     /// Yarn looks for a name with a colon in the whole workspace.
     Yarn,
+    /// Vite+ runs a task of its config.
+    ViteTask,
 }
 
 impl PackageRun {

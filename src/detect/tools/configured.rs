@@ -1,6 +1,6 @@
 //! Tools whose config holds command lines or names modules, such as the `hooks` of release-it.
 
-use super::action::{ActionCondition, InConfig};
+use super::action::{ActionCondition, InConfig, owned};
 use super::edges::{Edges, Runtime};
 use super::{configs, environment};
 use crate::config::name_matches;
@@ -8,7 +8,7 @@ use crate::detect::modules::configs::find_data_config;
 use crate::detect::modules::guarded::EXTENSION_PLUGIN;
 use crate::detect::modules::{Role, Target, generated};
 use crate::detect::pattern::{self, ANY_TEXT};
-use crate::detect::shell::{Args, Process, ProcessNote};
+use crate::detect::shell::{Args, Process, ProcessNote, with_args};
 use crate::detect::values::setting::Setting;
 use crate::model::path;
 
@@ -92,6 +92,36 @@ pub fn web_extension(edges: &mut Edges<'_>, is_build: bool, words: &[String], pr
     process.set_note(ProcessNote::OnlyBuilds, "");
     if !is_build || holds(edges, ActionCondition::Switch("vite.config", "build.watch"), words, process) != Some(false) {
         edges.browser(format!("runs {}, in which {EXTENSION_PLUGIN} starts a browser", edges.quoted(words)));
+    }
+}
+
+/// Runs the task of this name in a package's Vite config, if that has one, after those that it depends on.
+pub fn vite_task(edges: &mut Edges<'_>, package: usize, name: &str, process: &Process) {
+    let project = edges.project;
+    let Some(file) = find_data_config(&project.index, &project.packages.all[package].dir, "vite.config") else {
+        return;
+    };
+    configs::run(edges, &file, process);
+    let tasks = configs::read(edges, &file, process).called().at("run.tasks");
+    for task in flattened(&tasks.get(name)) {
+        let is_table = matches!(task, Setting::Table(_) | Setting::Merged(_));
+        let own = |key| if is_table { task.get(key) } else { Setting::Unset };
+        for needed in flattened(&own("dependsOn")) {
+            // `{ task: 'build', from: 'dependencies' }` counts for every package.
+            let (flags, names) = match needed {
+                Setting::Table(_) => (&["vp", "run", "-r"][..], needed.get("task").strings()),
+                _ => (&["vp", "run"][..], needed.strings()),
+            };
+            for name in names {
+                edges.command(&[owned(flags), vec![name]].concat(), &process.with_args(&[]), None);
+            }
+        }
+        let mut inside = process.in_dir(own("cwd").strings().first().map_or(".", String::as_str));
+        // A task that is cached gets only the variables that it lists.
+        inside.doubt_variables(|_| true);
+        for line in if is_table { task.get("command").strings() } else { task.strings() } {
+            edges.shell_text(&with_args(&line, &process.args), &inside.with_args(&[]));
+        }
     }
 }
 

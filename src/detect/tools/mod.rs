@@ -34,6 +34,7 @@ mod variables;
 
 use std::sync::Arc;
 
+use action::INSTALL;
 use edges::{Edges, Runtime};
 
 use crate::detect::modules::{Resolution, Role, Target};
@@ -146,6 +147,8 @@ pub fn node_edges(context: ToolContext<'_>, node: &ToolNode, process: &Process) 
         ToolNode::Picks(_) | ToolNode::Touches(_) | ToolNode::Absent(_) => {}
         ToolNode::Script(package, index) => packages::script(edges, package, index, process),
         ToolNode::Detected(package, index) => packages::script_with_hooks(edges, package, index, process),
+        ToolNode::InstallHooks(ref all) => all.iter().for_each(|&at| packages::run_hooks(edges, at, INSTALL, process)),
+        ToolNode::ViteTask(package, ref name) => configured::vite_task(edges, package, name, process),
         ToolNode::Task(ref task) => tasks::task(edges, task, process),
         ToolNode::Recipes(ref run) => recipes::edges(edges, run, process),
         ToolNode::Wired(package, ref name) => packages::wired(edges, package, name, process),

@@ -18,11 +18,15 @@ pub enum ToolNode {
     Script(usize, usize),
     /// The same without the override.
     Detected(usize, usize),
+    /// The install hooks of several packages. Every install in a workspace comes to the same ones.
+    InstallHooks(Vec<usize>),
     Task(Task),
     /// A run of make, just or grunt. It is a node because recipes start their own tool again.
     Recipes(Recipes),
     /// An entry of a package's `wireit` section that is no script.
     Wired(usize, String),
+    /// A task of Vite+ in a package's Vite config.
+    ViteTask(usize, String),
     ShellFile(String),
     /// A file or a folder that is read, by an absolute path that may hold wildcards.
     Reads(String),

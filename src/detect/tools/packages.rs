@@ -134,6 +134,15 @@ pub fn run_scripts(edges: &mut Edges<'_>, at: usize, process: &Process, fits: im
     edges.found.len() > before
 }
 
+/// Runs those of the scripts `names` that a package has.
+pub fn run_hooks(edges: &mut Edges<'_>, at: usize, names: &str, process: &Process) {
+    run_scripts(edges, at, process, |name| is_among(name, names));
+    let (index, dir) = (&edges.project.index, &package_at(edges, at).dir);
+    if names == INSTALL && index.position(&path::join(dir, "binding.gyp")).is_some() {
+        edges.shell_text("node-gyp rebuild", &process.in_dir(&index.absolute(dir)));
+    }
+}
+
 /// The package that holds the process's folder, or each that it may be.
 fn nearest_packages(edges: &Edges<'_>, process: &Process) -> Vec<usize> {
     let project = edges.project;
@@ -279,22 +288,25 @@ pub fn package_run(edges: &mut Edges<'_>, run: &PackageRun, words: &[String], pr
     }
     let inside = |at: usize| process.in_dir(&project.index.absolute(&project.packages.all[at].dir));
     let (plain, mut without) = (process.with_args(&[]), Vec::new());
+    if run.selection == PackageSelection::Installed && run.work == Work::Lifecycle(INSTALL) && packages.len() > 1 {
+        let step = format!("runs {}, with the install hooks of its packages", edges.quoted(words));
+        return edges.add(ToolNode::InstallHooks(packages), Some(&plain.in_dir(&project.index.root)), Some(step));
+    }
     for &at in &packages {
         match &run.work {
+            Work::ScriptOrProgram { name, fallback: Fallback::ViteTask } => {
+                if !run_script(edges, at, name, &process) {
+                    let step = format!("runs the task `{}`", package_at(edges, at).script_id(name));
+                    edges.add(ToolNode::ViteTask(at, name.clone()), Some(&inside(at)), Some(step));
+                }
+            }
             Work::Script(name) | Work::ScriptOrProgram { name, .. } => {
                 let has_run = name != pattern::ANY_TEXT
                     && (run_script(edges, at, name, &process) || default_script(edges, at, name, &inside(at)));
                 without.extend((!has_run).then_some(at));
             }
             Work::Lifecycle(PUBLISH) if !is_one && package_at(edges, at).json["private"] == true => {}
-            Work::Lifecycle(names) => {
-                run_scripts(edges, at, &plain, |name| is_among(name, names));
-                let has_addon =
-                    || project.index.position(&path::join(&package_at(edges, at).dir, "binding.gyp")).is_some();
-                if *names == INSTALL && has_addon() {
-                    edges.shell_text("node-gyp rebuild", &inside(at).with_args(&[]));
-                }
-            }
+            Work::Lifecycle(names) => run_hooks(edges, at, names, &plain),
             Work::Program(name) => edges.command(&command(name), &inside(at), None),
             Work::Line(text) => edges.shell_text(text, &inside(at)),
         }

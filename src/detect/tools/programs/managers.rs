@@ -315,6 +315,33 @@ pub fn pnpm(words: &[String]) -> Vec<Action> {
     [PNPM.other_readings(words), actions].concat()
 }
 
+/// `vp run` selects as pnpm does, and also takes `package#task`.
+pub fn vite_plus_run(words: &[String]) -> Vec<Action> {
+    const FLAGS: Flags = Flags {
+        program: "vp run",
+        valued: "-F --filter --log --concurrency-limit",
+        switches: "-r --recursive -t --transitive -w --workspace-root -v --verbose --cache --parallel --fail-if-no-match \
+                   --ignore-depends-on --last-details",
+        subcommands: "",
+    };
+    let args = Args::leading(words, FLAGS.valued);
+    let Some((task, rest)) = args.rest.split_first() else { return vec![UNREADABLE] };
+    let (package, task) = task.rsplit_once('#').map_or((None, task.as_str()), |(package, task)| (Some(package), task));
+    let mut filters = owned(&[args.values("-F --filter"), Vec::from_iter(package)].concat());
+    if args.has("-t --transitive") {
+        filters.iter_mut().for_each(|filter| *filter += "...");
+    }
+    let is_many = !filters.is_empty() || args.has("-r --recursive -t --transitive");
+    let selections = [
+        is_many.then_some(PackageSelection::Members { filters, with_root: true }),
+        args.has("-w --workspace-root").then_some(PackageSelection::WorkspaceRoot),
+        (!is_many && !args.has("-w --workspace-root")).then_some(PackageSelection::Nearest),
+    ];
+    let work = if pattern::is_exact(task) { by_name(task, Fallback::ViteTask) } else { Work::Script(task.to_owned()) };
+    let run = |selection| finish(&[], "", selection, work.clone(), without_dashes(rest));
+    FLAGS.other_readings(words).into_iter().chain(selections.into_iter().flatten().flat_map(run)).collect()
+}
+
 const YARN: Flags = Flags {
     program: "yarn",
     valued: "workspace --cwd --include --exclude --from -j --jobs --mutex --registry --network-timeout --network-concurrency \

@@ -227,7 +227,9 @@ fn apply(does: &Does, words: &[String]) -> Vec<Action> {
             let is_on = args.flags.iter().any(|&(flag, value)| is_among(flag, flags) && value != Some("false"));
             // A word that is not known may be the flag, though nobody works out `--web` or `--open` at run time.
             let opens_page = with.has_part(|part| matches!(part, Does::OpensPage));
-            let may_be_on = is_on || !opens_page && words.iter().any(|word| word == pattern::ANY_TEXT);
+            let may_be_on = is_on
+                || !opens_page && words.iter().any(|word| word == pattern::ANY_TEXT)
+                || opens_page && args.flags.iter().any(|(flag, _)| is_in_cluster(flag, flags));
             let with = if may_be_on { apply(with, words) } else { Vec::new() };
             [with, if is_on { Vec::new() } else { apply(without, words) }].concat()
         }
@@ -237,6 +239,11 @@ fn apply(does: &Does, words: &[String]) -> Vec<Action> {
         Does::All(parts) => parts.iter().flat_map(|part| apply(part, words)).collect(),
         Does::Parses(_, parse) => parse(words),
     }
+}
+
+/// Whether a word may be several short flags, with one of `flags` among them: `-wo` for `-o`.
+fn is_in_cluster(word: &str, flags: &str) -> bool {
+    !word.starts_with("--") && word.chars().skip(1).any(|letter| is_among(&format!("-{letter}"), flags))
 }
 
 /// What the program does with each word that may be its subcommand.

@@ -40,6 +40,8 @@ struct Call<'a> {
     args: Args<'a>,
     filters: Vec<&'a str>,
     is_bench: bool,
+    /// The names that some project certainly has. Vitest refuses a second project of the same name.
+    taken: Vec<String>,
     process: &'a Process,
     runtime: &'a Runtime,
 }
@@ -56,8 +58,9 @@ impl Call<'_> {
         let (excluded, wanted): (Vec<&str>, Vec<&str>) =
             self.args.values("-p --project").into_iter().partition(|name| name.starts_with('!'));
         let may_fit = |filter: &str| {
-            names.iter().any(|name| {
-                !pattern::is_exact(name) || name_matches(&pattern::show(filter).to_lowercase(), &name.to_lowercase())
+            names.iter().any(|name| match pattern::is_exact(name) {
+                true => name_matches(&pattern::show(filter).to_lowercase(), &name.to_lowercase()),
+                false => !self.taken.iter().any(|taken| taken == filter),
             })
         };
         let is_excluded =
@@ -76,7 +79,7 @@ pub fn vitest(edges: &mut Edges<'_>, words: &[String], runtime: &Runtime) {
     let operands = args.operands.iter().copied().skip(usize::from(is_among(args.subcommand(), SUBCOMMANDS)));
     // The operands of `related` are source files, and any test may import them.
     let filters = filters(operands.filter(|_| !is("related")), &args);
-    let call = Call { filters, is_bench: is("bench"), args, process, runtime };
+    let mut call = Call { filters, is_bench: is("bench"), taken: Vec::new(), args, process, runtime };
     let root = edges.located(process, call.args.value("-r --root").unwrap_or("."));
     let file = match call.args.value("-c --config") {
         Some(named) => {
@@ -108,6 +111,7 @@ pub fn vitest(edges: &mut Edges<'_>, words: &[String], runtime: &Runtime) {
     // These hold for the whole run. The rest of the root's config counts only in a project that inherits it.
     let shared = ["reporters", "coverage", "sequence"].map(|key| (key.to_owned(), top.config.get("test").get(key)));
     plugins::config(edges, host, &Setting::Table(shared.into()), "");
+    call.taken = projects.iter().filter_map(|it| Some(it.config.at("test.name").exact_text()?.to_owned())).collect();
     for project in &projects {
         run_project(edges, project, &call);
     }
