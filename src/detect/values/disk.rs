@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::lists;
-use super::rewritten::is_rewritten;
+use super::rewritten::{is_rewritten, written_modules};
 use super::term::{Kind, Term};
 use crate::detect::modules::Modules;
 use crate::detect::pattern::glob::Globs;
 use crate::detect::pattern::{self, ANY_TEXT};
-use crate::detect::project::{Index, Project, parse_json};
+use crate::detect::project::{Index, parse_json};
 use crate::detect::shell::is_among;
 use crate::detect::syntax::Dialect;
 use crate::model::{limits, path};
@@ -59,19 +59,20 @@ fn of_json(json: &Json) -> Term {
 }
 
 /// `readdirSync(dirs, options)`.
-pub fn list_folder(project: &Project, dirs: &Term, options: &Term) -> Term {
+pub fn list_folder(modules: &Modules, dirs: &Term, options: &Term) -> Term {
     let is_on = |name| lists::option(options, name).truth() == Some(true);
     let (with_types, is_recursive) = (is_on("withFileTypes"), is_on("recursive"));
     // A function that walks a tree lists the same folders at each depth, and in each gate.
     let entries = dirs.texts().into_iter().map(|dir| {
-        let list = || entries(&project.index, &path::normalize(&dir), with_types, is_recursive);
-        Term::clone(&project.remember(&format!("{with_types} {is_recursive} {dir}"), list))
+        let list = || entries(modules, &path::normalize(&dir), with_types, is_recursive);
+        Term::clone(&modules.project.remember(&format!("{with_types} {is_recursive} {dir}"), list))
     });
     lists::any_number_of(entries.collect())
 }
 
 /// A folder that the repo does not have may hold anything when the code runs.
-fn entries(index: &Index, absolute: &str, with_types: bool, is_recursive: bool) -> Term {
+fn entries(modules: &Modules, absolute: &str, with_types: bool, is_recursive: bool) -> Term {
+    let index = &modules.project.index;
     let dir = index.relative(absolute);
     let mut names = match is_recursive {
         true => {
@@ -86,7 +87,9 @@ fn entries(index: &Index, absolute: &str, with_types: bool, is_recursive: bool) 
         return Term::unknown();
     }
     let unwalked = unwalked_code(index, dir).filter(|(name, _)| is_recursive || !name.contains('/'));
+    let written = written_modules(modules, dir);
     names.extend(unwalked);
+    names.extend(written.iter().map(|name| (name.as_str(), false)));
     // The files of an ignored folder are not known.
     let has_unknown = is_recursive && unwalked_code(index, dir).any(|(_, is_dir)| is_dir);
     let typed = |name: &str, is_dir: bool| {
@@ -119,7 +122,8 @@ fn unwalked_code<'i>(index: &'i Index, dir: &str) -> impl Iterator<Item = (&'i s
 }
 
 /// `globSync(globs, options)` in the absolute folder `cwd`.
-pub fn list_glob(index: &Index, given: &Term, options: &Term, cwd: &Term) -> Term {
+pub fn list_glob(modules: &Modules, given: &Term, options: &Term, cwd: &Term) -> Term {
+    let index = &modules.project.index;
     let globs = given
         .each(&mut |given| if *given.kind() == Kind::List { lists::elements(given) } else { given.clone() })
         .texts();
@@ -148,7 +152,7 @@ pub fn list_glob(index: &Index, given: &Term, options: &Term, cwd: &Term) -> Ter
         false => vec![ANY_TEXT.to_owned()],
         true => {
             let matches = glob_matches(index, index.relative(&cwd), wanted);
-            let unwalked = unwalked_matches(index, index.relative(&cwd), wanted);
+            let unwalked = unwalked_matches(modules, index.relative(&cwd), wanted);
             let files = matches.into_iter().chain(unwalked.iter().map(String::as_str));
             files.flat_map(|file| spellings(wanted, index.absolute(file))).collect()
         }
@@ -166,8 +170,9 @@ fn glob_matches<'i>(index: &'i Index, dir: &str, glob: &str) -> Vec<&'i str> {
     found
 }
 
-/// The symlinks that fit a glob, and a wildcard in each folder that it enters and the walk did not.
-fn unwalked_matches(index: &Index, dir: &str, glob: &str) -> Vec<String> {
+/// The symlinks and the written modules that fit a glob, and a wildcard in each folder that it enters and the walk did not.
+fn unwalked_matches(modules: &Modules, dir: &str, glob: &str) -> Vec<String> {
+    let index = &modules.project.index;
     let (base, rest) = index.split_glob(dir, glob);
     let fits = |glob: &str, inside: &str| Globs::new([glob]).may_match(inside);
     let found = |(inside, is_dir): (&str, bool)| {
@@ -179,5 +184,6 @@ fn unwalked_matches(index: &Index, dir: &str, glob: &str) -> Vec<String> {
             false => (index.links.contains(&entry) && fits(rest, inside)).then_some(entry),
         }
     };
-    unwalked_code(index, &base).filter_map(found).collect()
+    let written = written_modules(modules, &base).into_iter().filter(|name| fits(rest, name));
+    unwalked_code(index, &base).filter_map(found).chain(written.map(|name| path::join(&base, &name))).collect()
 }

@@ -114,7 +114,7 @@ pub fn call(modules: &Modules, name: &str, args: &[Term]) -> Term {
         ("os", "platform") => library::platform(),
         ("", "Deno.execPath") => Term::text("deno"),
         ("fs", "readdirSync" | "readdir") => in_folder(modules, "absolute:readdir", &[arg(0), arg(1)]),
-        ("absolute", "readdir") => disk::list_folder(&modules.project, &arg(0), &arg(1)),
+        ("absolute", "readdir") => disk::list_folder(modules, &arg(0), &arg(1)),
         ("glob", "" | "glob" | "globSync" | "globby" | "globbySync" | "sync" | "async" | "glob.sync")
         | ("fs", "glob" | "globSync") => {
             let cwd = Some(lists::option(&arg(1), "cwd")).filter(|cwd| !cwd.is_never());
@@ -132,7 +132,7 @@ pub fn call(modules: &Modules, name: &str, args: &[Term]) -> Term {
                 &[folder, arg(0), arg(1).keep(|given| given.as_text().is_none()).or(Term::undefined())],
             )
         }
-        ("absolute", "glob") => disk::list_glob(index, &arg(1), &arg(2), &arg(0)),
+        ("absolute", "glob") => disk::list_glob(modules, &arg(1), &arg(2), &arg(0)),
         ("fs", "realpathSync" | "realpath" | "realpathSync.native") => in_folder(modules, "path:normalize", &[arg(0)]),
         ("fs", _) if !arg(0).texts().iter().all(|file| file.ends_with(".json")) => Term::unknown(),
         ("fs", _) => in_folder(modules, "absolute:read", &[arg(0)]),

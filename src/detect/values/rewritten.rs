@@ -1,38 +1,65 @@
-//! The JSON files that a package's scripts write, so that their text in the repo does not say what code will read.
+//! The files that a package's scripts write, so that the repo does not say what code will find when it reads or lists them.
+//!
+//! Only the text of the programs is searched, since this is asked while a value is worked out.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use crate::detect::modules::{FileId, Modules};
+use crate::detect::pattern::ANY;
 use crate::detect::project::Package;
 use crate::detect::syntax::Dialect;
 use crate::detect::syntax::word_offsets;
-use crate::model::path;
+use crate::model::{limits, path};
 
-/// The argument that says where a call writes: the first, or what follows the source of a copy.
-static TARGET: LazyLock<Regex> = LazyLock::new(|| {
-    let argument = r"(?:[^,()]|\((?:[^()]|\([^()]*\))*\))*";
-    let source =
-        format!(r"(?-u:\b)(?:(?:copy|cp|rename)[A-Za-z]*\({argument},|(?:write|output|save)[A-Za-z]*\()({argument})");
-    Regex::new(&source).expect("the pattern is valid")
+/// The start of a call that writes to its first argument, or copies to its second.
+static VERB: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u:\b)(?:copy|cp|rename|write|output|save)[A-Za-z]*\(").expect("the pattern is valid")
 });
 
 /// Whether a script of a package around `file` may write it. A manifest is taken as it stands.
 pub fn is_rewritten(modules: &Modules, file: &str) -> bool {
-    let (project, name) = (&modules.project, path::file_name(file));
-    let in_package = |at: usize| {
-        let package = &project.packages.all[at];
-        let programs = project.remember(&format!("programs of {}", package.dir), || programs(modules, package));
-        package.scripts.iter().any(|script| command_writes(&script.command, name))
-            || programs
-                .iter()
-                .any(|&program| project.index.text(modules.path(program)).is_ok_and(|text| code_writes(&text, name)))
-    };
+    let (packages, name) = (&modules.project.packages, path::file_name(file));
+    let mut scripts = packages.around(path::parent(file)).flat_map(|at| &packages.all[at].scripts);
     name != "package.json"
-        && *project
-            .remember(&format!("writes of {file}"), || project.packages.around(path::parent(file)).any(in_package))
+        && (scripts.any(|script| command_writes(&script.command, name)) || !targets(modules, file).is_empty())
+}
+
+/// The names of the modules that a script of a package around the folder `dir` may write into it.
+pub fn written_modules(modules: &Modules, dir: &str) -> Vec<String> {
+    let targets = if modules.project.index.under(dir).is_empty() || dir.is_empty() {
+        Arc::default()
+    } else {
+        targets(modules, dir)
+    };
+    let strings = targets.iter().flat_map(|target| target.split(['\'', '"', '`']).skip(1).step_by(2));
+    let names = strings.map(path::file_name).filter(|name| Dialect::of_path(name).is_some());
+    // `${name}.js`
+    names.map(|name| name.rsplit_once('}').map_or(name.to_owned(), |(_, end)| format!("{ANY}{end}"))).collect()
+}
+
+/// The text of each target of a write that names a file or a folder, in the programs of the packages around it.
+fn targets(modules: &Modules, place: &str) -> Arc<Vec<String>> {
+    let project = &modules.project;
+    project.remember(&format!("writes of {place}"), || {
+        let mut found = Vec::new();
+        for package in project.packages.around(place).map(|at| &project.packages.all[at]) {
+            for text in project.remember(&format!("writers of {}", package.dir), || writers(modules, package)).iter() {
+                found.extend(targets_in(text, path::file_name(place)));
+            }
+        }
+        found.sort_unstable();
+        found
+    })
+}
+
+/// The texts of those of a package's `programs` that may write a file.
+fn writers(modules: &Modules, package: &Package) -> Vec<Arc<str>> {
+    let texts =
+        programs(modules, package).into_iter().filter_map(|file| modules.project.index.text(modules.path(file)).ok());
+    texts.filter(|text| VERB.is_match(text)).collect()
 }
 
 /// The source files that a package's scripts name, and those that they import directly.
@@ -54,14 +81,38 @@ fn command_writes(command: &str, name: &str) -> bool {
     command.contains(name) && command.split(['&', '|', ';']).any(writes)
 }
 
-/// Whether the target of a write has the file's name, or a variable that is given that name.
-fn code_writes(text: &str, name: &str) -> bool {
-    let places = text.match_indices(name).filter(|&(at, _)| text[..at].ends_with(['\'', '"', '`', '/']));
-    let holder = |(at, _): (usize, &str)| {
-        let declared = text[..at].rsplit_once(" = ").map_or("", |(before, _)| before);
-        declared.rsplit([' ', '\t', '\n', '.']).next().filter(|holder| !holder.is_empty())
+/// The targets of the writes in a text that have `name` in a string, or a variable that is given such a string.
+fn targets_in(text: &str, name: &str) -> Vec<String> {
+    let is_whole = |&at: &usize| {
+        text[..at].ends_with(['\'', '"', '`', '/']) && text[at + name.len()..].starts_with(['\'', '"', '`', '/'])
     };
-    let words: Vec<&str> = places.flat_map(|place| holder(place).into_iter().chain([name])).collect();
-    let names_it = |target: &str| words.iter().any(|word| word_offsets(target, word).next().is_some());
-    !words.is_empty() && TARGET.captures_iter(text).any(|call| names_it(&call[1]))
+    let places = memchr::memmem::find_iter(text.as_bytes(), name).filter(is_whole);
+    let holder = |at: usize| {
+        let statement = text[..at].rsplit(['\n', ';']).take(2).find_map(|line| line.rsplit_once(" = "))?.0;
+        statement.rsplit([' ', '\t', '.']).next().filter(|holder| !holder.is_empty())
+    };
+    let words: Vec<&str> = places.flat_map(|at| holder(at).into_iter().chain([name])).collect();
+    if words.is_empty() {
+        return Vec::new();
+    }
+    let targets =
+        VERB.find_iter(text).filter_map(|call| argument(&text[call.end()..], usize::from(is_copy(call.as_str()))));
+    targets
+        .filter(|target| words.iter().any(|word| word_offsets(target, word).next().is_some()))
+        .map(str::to_owned)
+        .collect()
+}
+
+fn is_copy(call: &str) -> bool {
+    call.starts_with(['c', 'r'])
+}
+
+/// One of the arguments with which a text starts.
+fn argument(text: &str, position: usize) -> Option<&str> {
+    let mut depth = 0;
+    let is_end = |c: char| {
+        depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+        depth < 0 || depth == 0 && c == ','
+    };
+    text[..text.floor_char_boundary(limits::LOOKAHEAD_BYTES)].split(is_end).nth(position)
 }
