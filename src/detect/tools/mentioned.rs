@@ -2,6 +2,10 @@
 //!
 //! These edges are only suspicions. One that leads to a browser makes a script unknown, and any other has no say.
 
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+
 use super::edges::{Edges, Runtime};
 use super::node::Picker;
 use super::substitutes::is_code;
@@ -253,24 +257,31 @@ fn words_of(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn line_of(text: &str, part: &str) -> u32 {
-    text.lines().position(|line| line.contains(part)).map_or(1, |at| at as u32 + 1)
+    let before = &text.as_bytes()[..memchr::memmem::find(text.as_bytes(), part.as_bytes()).unwrap_or(0)];
+    memchr::memchr_iter(b'\n', before).count() as u32 + 1
 }
 
 fn named_in(edges: &mut Edges<'_>, tool: &str, (file, text): (&str, &str), strings: &[String], process: &Process) {
     let here = edges.located(process, ".");
-    for string in strings {
-        (edges.file, edges.line) = (file.to_owned(), line_of(text, string));
+    let mut seen = FxHashSet::default();
+    for string in strings.iter().filter(|&string| seen.insert(string)) {
+        // A report that is named after its tool has many thousands of strings, so only those that name something are looked for.
+        let line = LazyCell::new(|| line_of(text, string));
+        let go_there = |edges: &mut Edges<'_>| (edges.file, edges.line) = (file.to_owned(), *line);
         if string.split_once(' ').is_some_and(|(first, _)| programs::starts_commands(first)) {
             // Its row knows which of its subcommands run the commands in its config.
             if programs::runs_settings(tool) {
                 continue;
             }
+            go_there(edges);
             edges.shell_text(string, process);
         }
         for word in words_of(string) {
             if let Some(named) = named_file(edges.modules, &[path::parent(file), &here], word) {
+                go_there(edges);
                 may_run(edges, &named, &format!("names {named}, which {tool} may run"), process);
             } else if let Some(driver) = named_driver(edges.modules, file, word) {
+                go_there(edges);
                 edges.load(driver, &format!("{MAY_LOAD} {tool} load"), Role::Library, &Runtime::new(process));
             }
         }
