@@ -400,6 +400,13 @@ impl<'r, 'a> HandedReader<'r, 'a> {
     }
 }
 
+/// Whether a file, or one that it imports, loads a package that may run what some data names.
+pub fn has_receiver_of_data(view: &View<'_>, file: FileId) -> bool {
+    let mut links = view.import_closure(file).into_iter().flat_map(|file| &view.links(file).plain);
+    let takes_it = |target: &Target| matches!(target, Target::Harmless(name) if !library::has_traced_reads(name) && may_run(name, &[]));
+    links.any(|link| link.targets.iter().any(takes_it))
+}
+
 /// Whether a module may run a file that it is handed under these keys.
 pub fn may_run(module: &str, keys: &[&str]) -> bool {
     let term = library::module(module);

@@ -17,6 +17,7 @@ mod scan;
 mod strings;
 mod words;
 
+use std::cell::LazyCell;
 use std::ops::{ControlFlow, Range};
 use std::sync::OnceLock;
 
@@ -312,13 +313,16 @@ impl<'a> Picks<'a> {
         let Ok(source) = view.source(file) else { return Vec::new() };
         let (mut handed, mut readers) = (Vec::new(), [HandedReader::new(&view), HandedReader::of_data(&view)]);
         let reader_for = |named: &Named| usize::from(matches!(named, Named::Data(_)));
-        for (at, named) in self.strings(file).iter() {
+        // Data is followed through every call, which is slow, and most programs have no package that could run what it names.
+        let takes_data = LazyCell::new(|| handed::has_receiver_of_data(&view, file));
+        let is_followed = |(_, named): &&(u32, Named)| !matches!(named, Named::Data(_)) || *takes_data;
+        for (at, named) in self.strings(file).iter().filter(is_followed) {
             let reader = &mut readers[reader_for(named)];
             handed.extend(reader.follow(file, *at).map(|handover| (*at, named.clone(), handover)));
         }
         for &imported in &view.links(file).files {
             let mut by_name = FxHashMap::default();
-            for (at, named) in self.strings(imported).iter() {
+            for (at, named) in self.strings(imported).iter().filter(is_followed) {
                 let name = view.source(imported).ok().and_then(|other| constant_at(other, *at));
 
                 // A constant is followed through each of its importers, so it pays to ask first whether it matters. A data file
