@@ -48,6 +48,14 @@ impl Cleared {
     }
 }
 
+/// What the searches that look only for browsers have found to lead to none.
+#[derive(Default)]
+pub struct WithoutBrowser {
+    coarse: Cleared,
+    /// Hundreds of scripts that are unknown may start the same large program.
+    refined: Cleared,
+}
+
 /// What a search is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
@@ -79,8 +87,7 @@ pub struct Search<'g> {
     starts: FxHashMap<VertexId, Starts>,
     goal: Goal,
     cleared: Option<&'g Cleared>,
-    /// The vertices that surely lead to no browser.
-    without_browser: Option<&'g Cleared>,
+    without_browser: Option<&'g WithoutBrowser>,
     /// Only a browser can still change the class.
     is_unknown: Cell<bool>,
     /// Each edge that has been met, by its two ends.
@@ -108,7 +115,7 @@ impl<'g> Search<'g> {
         Self { goal, cleared: Some(cleared), ..Self::new(graph) }
     }
 
-    pub fn knowing(self, without_browser: &'g Cleared) -> Self {
+    pub fn knowing(self, without_browser: &'g WithoutBrowser) -> Self {
         Self { without_browser: Some(without_browser), ..self }
     }
 
@@ -119,15 +126,22 @@ impl<'g> Search<'g> {
 
     fn enters(&self, visit: &SearchVisit<'g>) -> bool {
         let is_cleared = |cleared: &Cleared| cleared.lock().contains(&visit.key());
-        (self.goal != Goal::Proof || self.graph.entry(visit.edge.to).is_none()) && !self.cleared.is_some_and(is_cleared)
+        (self.goal != Goal::Proof || self.graph.entry(visit.edge.to).is_none())
+            && !self.cleared.is_some_and(is_cleared)
+            && !self.once_unknown().is_some_and(|known| is_cleared(&known.refined))
+    }
+
+    fn once_unknown(&self) -> Option<&'g WithoutBrowser> {
+        self.without_browser.filter(|_| self.is_unknown.get())
     }
 
     fn is_worth_refining(&self, visit: &SearchVisit<'g>) -> bool {
-        let Some(cleared) = self.without_browser.filter(|_| self.is_unknown.get() && visit.is_one_of_many) else {
+        let Some(known) = self.once_unknown().filter(|_| visit.is_one_of_many) else {
             return true;
         };
         let start = [visit.edge.in_process(visit.process)];
-        Search::sharing(ScriptGraph { is_coarse: true, ..self.graph }, Goal::Browser, cleared).finds_browser(&start)
+        Search::sharing(ScriptGraph { is_coarse: true, ..self.graph }, Goal::Browser, &known.coarse)
+            .finds_browser(&start)
     }
 
     /// Whether `start` leads to a browser, or to more processes than are followed.
@@ -156,7 +170,10 @@ impl<'g> Search<'g> {
 
     /// Notes the vertices from which a search that has come to its end met nothing that it looks for.
     fn note_cleared(&self) {
-        let Some(cleared) = self.cleared.filter(|_| !self.is_unknown.get()) else { return };
+        if let Some(known) = self.once_unknown() {
+            return known.refined.lock().extend(self.visits.iter().map(SearchVisit::key));
+        }
+        let Some(cleared) = self.cleared else { return };
         let has_say =
             |key: &Key| matches!(self.graph.vertex(key.0), Vertex::Tool(ToolNode::Unknown(_) | ToolNode::Overridden));
         let mut pending: Vec<Key> =

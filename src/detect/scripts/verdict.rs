@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::graph::{Edge, ScriptGraph, Vertex};
 use super::needs::{self, NeedsComment};
 use super::picks::{self, Picks};
-use super::search::{Cleared, Goal, Search, SearchVisit};
+use super::search::{Cleared, Goal, Search, SearchVisit, WithoutBrowser};
 use crate::detect::syntax::Dialect;
 use crate::detect::tools::ToolNode;
 use crate::model::{ChainStep, Classification, Memo, NO_REASON, Needs};
@@ -21,7 +21,7 @@ pub struct VerdictCache {
     /// Whether any source file has a comment that says `browser`.
     has_browser_comment: Memo<(), bool>,
     without_proof: Cleared,
-    without_browser: Cleared,
+    without_browser: WithoutBrowser,
     without_suspicion: Cleared,
 }
 
