@@ -127,6 +127,19 @@ fn a_runner_config_is_unguarded_until_its_set_up_reaches_the_guard() {
 }
 
 #[test]
+fn web_test_runner_with_playwright_has_to_import_the_guard() {
+    let repo = repo();
+    let config = "import { playwrightLauncher } from '@web/test-runner-playwright'\n\
+                  export default { browsers: [playwrightLauncher()] }";
+    repo.write("web-test-runner.config.mjs", config).write("other/web-test-runner.config.mjs", "export default {}");
+    assert_eq!(rules(&repo), ["unguarded-runner web-test-runner.config.mjs"]);
+    let report = repo.guardlint(&["check", "--format", "json"]).json();
+    assert_eq!(report["diagnostics"][0]["help"], "add import './lib/guard.mjs'");
+    repo.write("web-test-runner.config.mjs", format!("import './lib/guard.mjs'\n{config}"));
+    assert_eq!(rules(&repo), [""; 0]);
+}
+
+#[test]
 fn list_prints_ids_and_keeps_the_counts_on_stderr() {
     let repo = repo();
     let ran = repo.guardlint(&["list"]).exits(0).stderr_has("1 browser, 1 headless, 1 unknown");

@@ -13,6 +13,6 @@ mod survey;
 pub use findings::Bypass;
 pub use interface::{GuardInterface, Offered, guard_interface};
 pub use origins::Origin;
-pub use set_up::{RunnerConfig, reads_variable, unguarded_runner};
+pub use set_up::{BrowserRunner, RunnerConfig, reads_variable, unguarded_runner};
 pub use sites::{LoadSite, LoadUse, load_sites};
 pub use survey::{FileLoads, LoadSurvey, loads_in, survey};

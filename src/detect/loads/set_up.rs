@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::detect::modules::{Linker, Target};
+use crate::detect::modules::{FileId, Linker, Target, View};
 use crate::detect::pattern;
 use crate::detect::scripts::Scripts;
 use crate::detect::syntax::{Body, Dialect, ExprKind, Key, Source};
@@ -13,7 +13,15 @@ use crate::model::{Span, path};
 pub struct RunnerConfig {
     pub text: Arc<str>,
     pub span: Span,
-    pub is_vitest: bool,
+    pub runner: BrowserRunner,
+}
+
+#[derive(Clone, Copy)]
+pub enum BrowserRunner {
+    Playwright,
+    Vitest,
+    /// Web Test Runner, which has no set-up file. Its config imports the guard.
+    Web,
 }
 
 /// Whether code in the file or its imports names one of the variables. None where some of it cannot be read.
@@ -57,6 +65,15 @@ pub fn unguarded_runner(scripts: Scripts<'_>, file: &str) -> Option<RunnerConfig
     let find = |word: &str| {
         source.mentions(word, source.whole()).next().map(|at| Span::new(at as usize, at as usize + word.len()))
     };
+    let view = linker.view(Default::default());
+    let (id, launcher) = (linker.modules.file_id(file), "@web/test-runner-playwright");
+    if text.contains(launcher)
+        && let Some(link) = view.links(id).plain.iter().find(|link| *link.specifier == *launcher)
+    {
+        let (span, runner) =
+            (find("playwrightLauncher").unwrap_or(Span { start: link.at, end: link.at }), BrowserRunner::Web);
+        return (!reaches_guard(&view, id)).then(|| RunnerConfig { text: text.clone(), span, runner });
+    }
     let is_playwright =
         name.starts_with("playwright") || text.contains("@playwright/test") && find("defineConfig").is_some();
     let span = match is_vitest {
@@ -78,16 +95,20 @@ pub fn unguarded_runner(scripts: Scripts<'_>, file: &str) -> Option<RunnerConfig
     } else {
         linker.modules.guards().is_empty() || !may_run_guard(linker, &scripts.config(file, dir).called(), dir)
     };
-    is_unguarded.then(|| RunnerConfig { text: text.clone(), span, is_vitest })
+    let runner = if is_vitest { BrowserRunner::Vitest } else { BrowserRunner::Playwright };
+    is_unguarded.then(|| RunnerConfig { text: text.clone(), span, runner })
+}
+
+fn reaches_guard(view: &View<'_>, file: FileId) -> bool {
+    view.import_closure(file).into_iter().any(|file| view.is_guard(file))
 }
 
 /// Whether a config's `globalSetup` reaches the guard, or cannot be read and so might.
 fn may_run_guard(linker: &Linker, config: &Setting, dir: &str) -> bool {
     let view = linker.view(Default::default());
-    let reaches_guard = |file| view.import_closure(file).into_iter().any(|file| view.is_guard(file));
     let is_guard = |file: &String| {
         !pattern::is_exact(file)
-            || matches!(linker.modules.tool_target(dir, file), Target::File(file) if reaches_guard(file))
+            || matches!(linker.modules.tool_target(dir, file), Target::File(file) if reaches_guard(&view, file))
     };
     config
         .get("globalSetup")
