@@ -134,6 +134,15 @@ impl Packages {
         &self.dependencies[at]
     }
 
+    /// The published packages that one depends on, directly or through other published ones.
+    pub fn published_behind(&self, at: usize) -> BTreeSet<usize> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![at]);
+        while let Some(at) = pending.pop() {
+            pending.extend(self.dependencies[at].iter().filter(|&&it| self.all[it].is_published() && found.insert(it)));
+        }
+        found
+    }
+
     pub fn dependents(&self, at: usize) -> &[usize] {
         &self.dependents[at]
     }

@@ -165,6 +165,7 @@ impl ProgramRun<'_, '_> {
             (&project.packages.all[at], project.packages.nearest(project.index.relative(&self.process.cwd))?);
 
         let is_used = user.declares(library.name()?)
+            || project.packages.at(&user.dir).is_some_and(|user| project.packages.published_behind(user).contains(&at))
             || user.dir != library.dir && path::strip_dir(&user.dir, &library.dir).is_some();
         let is_from_outside = specifier.inputs().any(|input| matches!(input, Input::Variable(_)));
         (library.is_published()

@@ -197,11 +197,11 @@ impl<'a> Picks<'a> {
                 || guarded::is_driver(name)
                 || modules.doubt(&packages.all[own].file(), name).is_some()
         };
+        let behind = packages.published_behind(own);
         let is_near = |file: &&String| {
-            packages
-                .around(path::parent(file))
-                .next()
-                .is_some_and(|at| at == own || at == library || packages.dependencies(own).contains(&at))
+            packages.around(path::parent(file)).next().is_some_and(|at| {
+                at == own || at == library || behind.contains(&at) || packages.dependencies(own).contains(&at)
+            })
         };
         packages.all[own].dependencies().any(|(name, _)| is_driver(name))
             || self.candidates().outside_tests.iter().filter(is_near).any(|file| self.reaches_browser(file))
