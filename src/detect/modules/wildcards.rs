@@ -1,5 +1,7 @@
 //! The files that a path with wildcards may mean: `./gates/${name}.mjs`.
 
+use memchr::memmem::Finder;
+
 use super::build_output::BuildOutput;
 use crate::detect::pattern::{self, ANY};
 use crate::detect::project::{Index, Project};
@@ -40,7 +42,7 @@ pub fn is_source(file: &str) -> bool {
 fn sources_matching<'a>(index: &'a Index, wanted: &str) -> Vec<&'a str> {
     let wanted = wanted.strip_prefix(&format!("{ANY}/")).map_or(wanted.to_owned(), |rest| format!("{ANY}{rest}"));
     let name = path::without_extension(path::file_name(pattern::suffix(&wanted)));
-    let name = memchr::memmem::Finder::new(if name.starts_with('.') { "" } else { name });
+    let name = Finder::new(if name.starts_with('.') { "" } else { name });
     let fits = |file: &&str| {
         let stem = path::without_extension(file);
         let as_built = format!("{stem}.{}", path::extension(file).replace("tsx", "js").replace("ts", "js"));
@@ -53,5 +55,9 @@ fn sources_matching<'a>(index: &'a Index, wanted: &str) -> Vec<&'a str> {
         .iter()
         .chain(index.ignored(pattern::prefix(&wanted)))
         .map(String::as_str);
-    files.filter(|file| name.find(file.as_bytes()).is_some() && is_source(file)).filter(fits).collect()
+    // A built name differs only in its extension, so a source has each literal part that has none.
+    let parts: Vec<Finder<'_>> =
+        wanted.split(ANY).skip(1).filter(|part| !part.contains('.')).map(Finder::new).collect();
+    let has_parts = |file: &str| parts.iter().chain([&name]).all(|part| part.find(file.as_bytes()).is_some());
+    files.filter(|file| has_parts(file) && is_source(file)).filter(fits).collect()
 }

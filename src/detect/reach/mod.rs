@@ -5,10 +5,12 @@
 
 mod graph;
 mod marks;
+mod reached;
 mod selection;
 mod slice;
 
 pub use graph::{FilePart, Nodes, PartId, Reach};
 pub use marks::Marks;
+pub use reached::Reached;
 pub use selection::Selection;
 pub use slice::{Coverage, Exposed, FileSlice, Gaps, Linked, Slice};

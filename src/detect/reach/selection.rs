@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{FilePart, PartId, Reach};
+use super::reached::{Import, Reached};
 use super::slice::{Exposed, FileSlice, Gaps, Slice};
 use crate::detect::modules::{FileId, FileSpan, Target};
 use crate::detect::syntax::DeclarationKind;
@@ -159,40 +160,27 @@ impl<'r, 'a> Selection<'r, 'a> {
         Slice { files: self.files.iter().map(part).collect(), ..Slice::default() }
     }
 
-    /// The slice of a program that can reach only the nodes `reached`.
-    pub fn slice_of_program(&self, reached: &[PartId]) -> Slice {
+    /// The slice of a program that can come only to what is `reached`.
+    pub fn slice_of_program(&self, reached: &Reached) -> Slice {
         let (reach, mut slice) = (self.reach, self.slice());
-        let (mut reached_inside, mut exposed) = (FxHashSet::default(), FxHashSet::default());
-        for &node in reached {
-            let file = reach.file(node);
-            if let &FilePart::Declaration(index) = reach.part(node)
-                && let Ok(source) = reach.view.source(file)
-                && let mentions = source.mentions_of(index)
-                && (mentions.stubs_env || mentions.names_env && !self.has(node))
-            {
-                slice.unread_environment.push(FileSpan { file, span: source.declarations().all[index as usize].span });
-            }
-            slice.overrides_environment |=
-                *reach.part(node) == FilePart::Module && reach.view.links(file).overrides_environment;
-            if self.has_file(file) {
-                reached_inside.extend(if let FilePart::Declaration(index) = reach.part(node) {
-                    Some((file, *index))
-                } else {
-                    None
-                });
+        let unread = reached.environment.iter().filter(|(node, _)| node.is_none_or(|node| !self.has(node)));
+        slice.unread_environment = unread.map(|&(_, place)| place).collect();
+        slice.overrides_environment = reached.overrides_environment;
+        let mut exposed = FxHashSet::default();
+        for &Import { by, from, export: node } in &reached.imports {
+            if !(self.has_file(from) || self.has(node)) || self.has_file(by) || !exposed.insert(node) {
                 continue;
             }
-            for &to in reach.edges(node) {
-                let file = reach.file(to);
-                let (module, export) = match reach.part(to) {
-                    FilePart::Export(name) if self.has_file(file) => (Target::File(file), Some(name.clone())),
-                    FilePart::Namespace if self.has_file(file) => (Target::File(file), None),
-                    FilePart::Json if self.has(to) => (Target::Data(reach.view.modules().path(file).to_owned()), None),
-                    _ => continue,
-                };
-                slice.exposed.extend(exposed.insert(to).then_some(Exposed { module, export }));
-            }
+            slice.exposed.push(match reach.part(node) {
+                FilePart::Export(name) => Exposed { module: Target::File(from), export: Some(name.clone()) },
+                FilePart::Json => {
+                    Exposed { module: Target::Data(reach.view.modules().path(from).to_owned()), export: None }
+                }
+                _ => Exposed { module: Target::File(from), export: None },
+            });
         }
+        let reached_inside: FxHashSet<_> =
+            reached.declarations.iter().filter(|(file, _)| self.has_file(*file)).collect();
         for FileSlice { file, unreachable, .. } in &mut slice.files {
             let declarations = reach.view.source(*file).map_or(&[][..], |source| &source.declarations().all);
             let dead = (0..).zip(declarations).filter(|(index, declaration)| {
@@ -233,7 +221,7 @@ mod tests {
             selection.try_add(&[root], 100, |node| marks.leads(&reach, node, |node| (node == site).then_some(true)))
         );
 
-        let slice = selection.slice_of_program(&reach.reached(&[root], |_| true));
+        let slice = selection.slice_of_program(&Reached::new(&reach, &[root], |_| true));
         assert_eq!(selection.files(), ["main.mjs", "index.mjs", "library.mjs"].map(id));
         let coverage = |name| LIBRARY.find(name).map(|at| slice.files[2].coverage(Span::new(at, at + 1))).unwrap();
         assert_eq!(["run", "sum", "unused"].map(coverage), [Coverage::Read, Coverage::Unread, Coverage::Unreachable]);

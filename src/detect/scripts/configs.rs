@@ -3,7 +3,7 @@
 use super::process::{Launch, fill};
 use crate::detect::modules::{FileId, Linker, Role, Target};
 use crate::detect::pattern::{self, ANY_TEXT};
-use crate::detect::reach::{Nodes, Reach, Selection};
+use crate::detect::reach::{Nodes, Reach, Reached, Selection};
 use crate::detect::shell::Process;
 use crate::detect::tools::ToolContext;
 use crate::detect::values::flow::Flow;
@@ -40,9 +40,9 @@ impl Configs {
 fn default_export(reach: &Reach<'_>, file: FileId) -> Term {
     let (mut selection, mut roots) = (Selection::new(reach), reach.library(file).to_vec());
     selection.add(roots[0]);
+    let mut reached = Reached::new(reach, &roots, |_| true);
     loop {
-        let reached = reach.reached(&roots, |_| true);
-        selection.try_add(&reached, limits::SMALL_WORDS, |_| false);
+        selection.try_add(&reached.nodes, limits::SMALL_WORDS, |_| false);
         let (slice, events) = (selection.slice_of_program(&reached), Events::default());
         let flow = Flow::new(reach.view.clone(), &slice, file);
         let mut eval = Evaluator::new(&flow, &events, Question::Loads, ANY_TEXT);
@@ -53,9 +53,13 @@ fn default_export(reach: &Reach<'_>, file: FileId) -> Term {
             return config;
         }
         // A file that is loaded by a computed path is not among those that the imports reach.
-        roots.extend(
-            eval.gaps.exports.iter().filter(|(_, name)| name.is_none()).flat_map(|&(loaded, _)| reach.library(loaded)),
-        );
+        let loaded = eval.gaps.exports.iter().filter(|(_, name)| name.is_none());
+        let new: Vec<_> =
+            loaded.flat_map(|&(file, _)| reach.library(file)).filter(|root| !roots.contains(root)).collect();
+        if !new.is_empty() {
+            roots.extend(new);
+            reached = Reached::new(reach, &roots, |_| true);
+        }
     }
 }
 

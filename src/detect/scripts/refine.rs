@@ -2,7 +2,7 @@
 
 use super::suspects::Suspects;
 use crate::detect::modules::{Entry, Role, Target};
-use crate::detect::reach::{FilePart, Linked, PartId, Reach, Selection};
+use crate::detect::reach::{FilePart, Linked, PartId, Reach, Reached, Selection};
 use crate::detect::summary::{Effect, Program};
 use crate::detect::values::Question;
 use crate::model::limits;
@@ -98,14 +98,14 @@ fn select(
     entry: &Entry,
     roots: &[PartId],
     is_real: impl Fn(PartId) -> bool + Copy,
-) -> Option<Vec<PartId>> {
+) -> Option<Reached> {
     let reach = &suspects.reach;
     let is_suspect = |node: PartId| is_real(node) && suspects.has(node);
     let starts = roots.iter().flat_map(|&root| reach.edges(root).iter().copied().chain([root]));
     selection
         .try_add(&starts.filter(|&node| is_suspect(node)).collect::<Vec<_>>(), limits::SLICE_WORDS, is_suspect)
         .then_some(())?;
-    let reached = reach.reached(roots, is_real);
+    let reached = Reached::new(reach, roots, is_real);
     // These change what a site does without being mentioned on the way to it.
     let changes_process = |&node: &PartId| {
         let (&FilePart::Declaration(index), Ok(source)) = (reach.part(node), reach.view.source(reach.file(node)))
@@ -116,12 +116,12 @@ fn select(
         mentions.names_node_options || entry.role == Role::Main && mentions.names_process_state
     };
     // A main guard may stand in a helper, as in `if (isMain(import.meta.url))`, which leads to no site itself.
-    for &node in reached.iter().filter(|&&node| names_main_module(reach, node)) {
+    for &node in reached.nodes.iter().filter(|&&node| names_main_module(reach, node)) {
         selection.try_add(&[node], limits::SMALL_WORDS, is_real);
     }
-    let changers: Vec<PartId> = reached.iter().copied().filter(changes_process).collect();
+    let changers: Vec<PartId> = reached.nodes.iter().copied().filter(changes_process).collect();
     selection.try_add(&changers, limits::SLICE_WORDS, |_| false).then_some(())?;
-    if !selection.try_add(&reached, limits::SMALL_WORDS, |_| false) {
+    if !selection.try_add(&reached.nodes, limits::SMALL_WORDS, |_| false) {
         roots.iter().for_each(|&root| _ = selection.try_add(&[root], limits::SMALL_WORDS, is_real));
     }
     Some(reached)

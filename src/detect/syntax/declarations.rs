@@ -129,13 +129,13 @@ impl Declarations {
         start as u32..(start + count) as u32
     }
 
-    /// What a declaration mentions, given its words. It is worked out once.
-    pub(super) fn mentions(&self, index: u32, words: Words<'_>) -> &Mentions {
+    /// What a declaration mentions. It is worked out once.
+    pub(super) fn mentions<'t>(&self, index: u32, words: impl FnOnce(Span) -> Words<'t>) -> &Mentions {
         let declaration = &self.all[index as usize];
         declaration.mentions.get_or_init(|| {
             let mut found = Mentions::default();
             if matches!(declaration.kind, DeclarationKind::Statement | DeclarationKind::Definition) {
-                for word in words {
+                for word in words(declaration.span) {
                     found.words += 1;
                     found.names_env |= word.text == "env";
                     found.stubs_env |= word.text == "stubEnv";

@@ -125,7 +125,7 @@ impl Source {
     /// What the declaration with a number mentions.
     pub fn mentions_of(&self, index: u32) -> &Mentions {
         let declarations = self.declarations();
-        declarations.mentions(index, self.words(declarations.all[index as usize].span))
+        declarations.mentions(index, |span| self.words(span))
     }
 
     /// The size of what has to be read with any part of the file: its statements, and a word for each other declaration.

@@ -15,11 +15,13 @@ use crate::detect::values::library;
 use crate::detect::values::made::Code;
 use crate::model::path;
 
-/// Whether enough is known of a path to tell that an output is the same file, and no namesake of it.
+/// Whether enough is known of a path to tell that an output is the same file, and no namesake of it. A `data:` URL
+/// is no file at all.
 pub fn is_identifiable(absent: &Absent) -> bool {
     let (Absent::Module { path, .. } | Absent::Manifest { dir: path, .. }) = absent;
     let has_name = || path::without_extension(path::file_name(path)).contains(char::is_alphanumeric);
-    path.starts_with(TEMPORARY) || !path.starts_with(ANY) && !path.ends_with(ANY) || has_name()
+    let is_file = !path.contains("/data:");
+    is_file && (path.starts_with(TEMPORARY) || !path.starts_with(ANY) && !path.ends_with(ANY) || has_name())
 }
 
 /// Adds the edges of what stands in for an absent file. False where none of the `outputs` is that file.
