@@ -78,6 +78,19 @@ const shapes = {
       }),
     ],
   },
+  // Each script is unknown, and starts the same hundred programs.
+  unknowns: {
+    usual: 100,
+    files: (count) => [
+      manifest(count, (gate) => `node open.mjs ${gate} && node all.mjs`),
+      ['open.mjs', 'await import(process.env.PLUGIN)\n'],
+      ['all.mjs', `import { fork } from 'node:child_process'\n${range(100).map((at) => `fork('parts/${at}.mjs')\n`).join('')}`],
+      ...range(100).map((at) => [
+        `parts/${at}.mjs`,
+        `import { fork } from 'node:child_process'\n${range(20).map((own) => `fork('open.mjs', ['${at}-${own}'])\n`).join('')}`,
+      ]),
+    ],
+  },
   // One script starts many files through a wrapper, and each of those starts one more. None needs a browser.
   spawns: {
     usual: 100,

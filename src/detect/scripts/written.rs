@@ -62,7 +62,7 @@ fn of_action(context: ToolContext<'_>, action: &EffectKind, process: &Process) -
     let located = |paths: &Term| paths.texts().iter().map(|path| process.locate(path)).collect::<Vec<_>>();
     let (paths, contents) = match action {
         EffectKind::Write { paths, how: FileUse::Writes, source } => {
-            (located(paths), Code::of(source).into_iter().map(MadeContent::Text).collect())
+            (located(paths), Code::of(source).into_iter().map(|code| MadeContent::Text(code.into())).collect())
         }
         EffectKind::Write { paths, how: FileUse::Copies, source } => {
             (located(paths), located(source).into_iter().map(MadeContent::Copy).collect::<Vec<_>>())

@@ -83,7 +83,7 @@ pub fn shell(edges: &mut Edges<'_>, text: &str, process: &Process, own_file: Opt
     }
     edges.outputs.extend(known.reading.redirected.iter().map(|(file, text)| MadeFile {
         path: file.clone(),
-        content: MadeContent::Text(Code { text: text.clone(), files: Vec::new() }),
+        content: MadeContent::Text(Code { text: text.clone(), files: Vec::new() }.into()),
     }));
 }
 

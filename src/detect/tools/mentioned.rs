@@ -77,7 +77,10 @@ pub fn edges(edges: &mut Edges<'_>, picker: &Picker, process: &Process) {
 /// The source file that a string names from the first of `dirs` that has one. Build output stands for its source.
 pub fn named_file(modules: &Modules, dirs: &[&str], text: &str) -> Option<String> {
     let index = &modules.project.index;
-    let is_path = text.contains('/') || Dialect::of_path(text).is_some() || path::extension(text) == "sh";
+    // A URL is cut at its colon, which leaves `//host/file`.
+    let is_path = text.contains('/') && !text.starts_with("//")
+        || Dialect::of_path(text).is_some()
+        || path::extension(text) == "sh";
     // Vite takes `/src/a.ts` from its own root.
     let text = index.relative(text).trim_start_matches('/');
     dirs.iter().filter(|_| is_path && pattern::is_exact(text)).find_map(|dir| {

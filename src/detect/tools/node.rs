@@ -1,5 +1,7 @@
 //! What the search from a script to a browser walks: nodes, and the edges between them.
 
+use std::sync::Arc;
+
 use super::action::{Recipes, TaskRunner};
 use crate::detect::modules::{Entry, Modules, Role};
 use crate::detect::shell::Process;
@@ -110,7 +112,8 @@ pub struct MadeFile {
 /// Each path is absolute, and may hold wildcards.
 #[derive(Clone, Debug)]
 pub enum MadeContent {
-    Text(Code),
+    /// Shared, since one long text may go to any of many paths.
+    Text(Arc<Code>),
     /// A copy of this file or folder.
     Copy(String),
     /// Any file in it is made from these entries, and from all that they import.

@@ -48,7 +48,7 @@ pub fn of_command(words: &[String], process: &Process) -> Vec<MadeFile> {
             copies.collect()
         }
         "npm" | "pnpm" | "yarn" if subcommand == "init" && rest[1..].iter().all(|word| word.starts_with('-')) => {
-            vec![output("package.json", MadeContent::Text(Code { text: "{}".to_owned(), files: Vec::new() }))]
+            vec![output("package.json", MadeContent::Text(Code { text: "{}".to_owned(), files: Vec::new() }.into()))]
         }
         "npm" | "pnpm" if subcommand == "pkg" && rest.iter().any(|word| word.starts_with("scripts")) => {
             vec![output("package.json", MadeContent::Unknown)]
