@@ -326,7 +326,7 @@ mod tests {
     fn mentioned(text: &str, index: u32) -> Vec<u32> {
         let (declarations, outline) = (read(text, Grammar::JavaScript), Outline::new(text, Grammar::JavaScript));
         let words = Words::new(text, outline.as_ref(), declarations.all[index as usize].span);
-        declarations.mentions(index, words).declarations.clone()
+        declarations.mentions(index, |_| words).declarations.clone()
     }
 
     /// Whether the call `run()` in a text counts as code that runs when the module is loaded.
