@@ -291,15 +291,16 @@ impl<'a> Picks<'a> {
             let runs_code = |edge: &tools::ToolEdge| !matches!(edge.to, ToolNode::Unknown(_) | ToolNode::Absent(_));
             found.retain(|(_, named)| match named {
                 Named::Command(line) => self.command_edges(line, view.modules().path(file)).iter().any(runs_code),
-                // Most data names nothing. A large file is searched only once it is known to get to a package.
-                Named::Data(data) => {
-                    view.modules().project.index.text(data).is_ok_and(|text| text.len() > 64 << 10)
-                        || !self.in_data(data).is_empty()
-                }
                 _ => true,
             });
             found
         })
+    }
+
+    /// Most data names nothing. A large file is searched only once it is known to get to a package.
+    fn may_name_code(self, data: &str) -> bool {
+        let on_disk = self.graph.linker.modules.project.index.disk_path(data).metadata();
+        on_disk.is_ok_and(|file| file.len() > 64 << 10) || !self.in_data(data).is_empty()
     }
 
     fn in_data(self, file: &str) -> &'a [(u32, Named)] {
@@ -315,7 +316,10 @@ impl<'a> Picks<'a> {
         let reader_for = |named: &Named| usize::from(matches!(named, Named::Data(_)));
         // Data is followed through every call, which is slow, and most programs have no package that could run what it names.
         let takes_data = LazyCell::new(|| handed::has_receiver_of_data(&view, file));
-        let is_followed = |(_, named): &&(u32, Named)| !matches!(named, Named::Data(_)) || *takes_data;
+        let is_followed = |(_, named): &&(u32, Named)| match named {
+            Named::Data(data) => *takes_data && self.may_name_code(data),
+            _ => true,
+        };
         for (at, named) in self.strings(file).iter().filter(is_followed) {
             let reader = &mut readers[reader_for(named)];
             handed.extend(reader.follow(file, *at).map(|handover| (*at, named.clone(), handover)));

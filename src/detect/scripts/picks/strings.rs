@@ -39,7 +39,7 @@ const MIGRATING: [&str; 5] = ["migrat", "Migrat", "seeds", "seeder", "seed."];
 /// What the strings of a data file name.
 pub fn in_data(modules: &Modules, candidates: &Candidates, file: FileId) -> Vec<(u32, Named)> {
     let path = modules.path(file);
-    let mut text = modules.project.index.read(path).unwrap_or_default();
+    let mut text = modules.project.index.text_in_passing(path).unwrap_or_default().to_string();
     // YAML needs no quotes, and a word is found by the quote after it.
     if is_among(path::extension(path), "yml yaml") {
         text = text.replace(": ", ": \"").replace("- ", "- \"").replace(['\n', '\r', ',', '[', ']'], "\"\n");
