@@ -21,12 +21,12 @@ pub fn replaced(view: &View<'_>, file: FileId) -> Vec<Target> {
     };
     let specifiers = body.calls.iter().filter_map(|call| replaced_by(source, body, call));
     let targets = specifiers.flat_map(|specifier| view.plain_targets(file, specifier, LoadMode::Import));
-    let may_hand_on = may_hand_on(view, source, body, file);
-    targets.filter(|target| !matches!(target, Target::Harmless(_)) || !may_hand_on).collect()
+    let may_get_package = may_get_package(view, source, body, file);
+    targets.filter(|target| !matches!(target, Target::Harmless(_)) || !may_get_package).collect()
 }
 
-/// Whether a factory may give the real package after all, as in `() => ({ ...require('node:child_process'), exec: vi.fn() })`.
-fn may_hand_on(view: &View<'_>, source: &Source, body: &Body, file: FileId) -> bool {
+/// Whether code may get the real package after all, as by `() => ({ ...require('node:child_process'), exec: vi.fn() })`.
+fn may_get_package(view: &View<'_>, source: &Source, body: &Body, file: FileId) -> bool {
     let (links, declarations) = (view.links(file), source.declarations());
     let is_static =
         |at| declarations.at(at).any(|index| declarations.all[index as usize].kind == DeclarationKind::Import);
@@ -34,7 +34,10 @@ fn may_hand_on(view: &View<'_>, source: &Source, body: &Body, file: FileId) -> b
         link.targets.iter().any(|target| matches!(target, Target::Harmless(name) if library::runs_code(name)))
     };
     let mut mocks = body.calls.iter().filter(|call| replaced_by(source, body, call).is_some());
+    // Jest 29 tells `node:child_process` from `child_process`, and a target does not.
+    let is_of_jest = |call: &Call| body.named_member(call.callee).is_some_and(|(it, _)| body.is_name(it, "jest"));
     !links.computed.is_empty()
+        || mocks.clone().any(is_of_jest)
         || mocks.any(|call| links.within(call.span).iter().any(|link| link.at > body[call.args[0].value].span.end))
         || source.text.contains("getBuiltinModule")
         || links.plain.iter().any(|link| loads_spawner(link) && !is_static(link.at))
