@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-
 use super::code::borrowed;
 use super::refine;
 use super::suspects::Suspects;
@@ -25,13 +23,12 @@ pub fn outputs(suspects: &Suspects<'_>, context: ToolContext<'_>, entry: &Entry,
     let (mut view, process): (View<'_>, _) = (suspects.reach.view.clone(), Process::new(folder.to_owned()));
     let mut procedures = Vec::from_iter(&program.effects);
     procedures.sort_by_key(|&(procedure, _)| procedure);
-    let (mut outputs, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut outputs = Vec::new();
     let effects = procedures.into_iter().flat_map(|(_, effects)| effects);
     for effect in effects.filter(|effect| matches!(effect.action, EffectKind::Write { .. } | EffectKind::Spawn(_))) {
         for case in fold::split(&mut view, effect.terms(), &|_, _| true) {
             let case: Vec<Term> = case.iter().map(|term| fold::sketch(&mut view, term, folder)).collect();
-            let made = of_action(context, &effect.with_terms(case).action, &process);
-            outputs.extend(made.into_iter().filter(|file| seen.insert(file.clone())));
+            outputs.extend(of_action(context, &effect.with_terms(case).action, &process));
         }
     }
     outputs

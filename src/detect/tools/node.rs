@@ -102,7 +102,7 @@ pub struct ToolContext<'a> {
 }
 
 /// A file or a folder that a script makes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct MadeFile {
     /// Absolute. It may hold wildcards.
     pub path: String,
@@ -110,7 +110,7 @@ pub struct MadeFile {
 }
 
 /// Each path is absolute, and may hold wildcards.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub enum MadeContent {
     /// Shared, since one long text may go to any of many paths.
     Text(Arc<Code>),
