@@ -12,6 +12,7 @@ pub mod shell;
 mod summary;
 pub mod syntax;
 pub mod tools;
+mod tree;
 mod values;
 
 use std::sync::{Arc, OnceLock};

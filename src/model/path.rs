@@ -20,18 +20,38 @@ pub fn join(base: &str, path: &str) -> String {
     let mut joined = String::with_capacity(base.len() + path.len() + 1);
     joined.extend(if base.is_empty() { path } else { base }.starts_with('/').then_some('/'));
     let root = joined.len();
-    for text in [base, path] {
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'/', text.as_bytes()).chain([text.len()]) {
-            match &text[std::mem::replace(&mut start, end + 1)..end] {
-                "" | "." => {}
-                ".." if file_name(&joined).chars().eq([ANY]) || joined == "/" => {}
-                ".." if !matches!(file_name(&joined), "" | "..") => joined.truncate(parent(&joined).len()),
-                name => joined.extend([if joined.len() > root { "/" } else { "" }, name]),
+    for text in [base, path].into_iter().filter(|text| !text.is_empty()) {
+        let names = text.strip_prefix('/').unwrap_or(text);
+        if is_folded(names) {
+            push_name(&mut joined, root, names);
+            continue;
+        }
+        for name in names.split(['/']) {
+            match name.as_bytes() {
+                [] | [b'.'] => {}
+                b".." if file_name(&joined).chars().eq([ANY]) || joined == "/" => {}
+                b".." if !matches!(file_name(&joined).as_bytes(), [] | b"..") => joined.truncate(parent(&joined).len()),
+                _ => push_name(&mut joined, root, name),
             }
         }
     }
     joined
+}
+
+fn push_name(path: &mut String, root: usize, name: &str) {
+    if path.len() > root {
+        path.push('/');
+    }
+    path.push_str(name);
+}
+
+/// True only where no name is empty or starts with a dot. Most paths are so, and are taken over whole.
+fn is_folded(names: &str) -> bool {
+    let bytes = names.as_bytes();
+    let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
+    // Without an early exit, the compiler compares many bytes at once.
+    !matches!(bytes, [] | [b'/' | b'.', ..] | [.., b'/'])
+        && !pairs.fold(false, |found, (&first, &second)| found | (first == b'/') & matches!(second, b'/' | b'.'))
 }
 
 /// As `join`, but an absolute `path` wins, and so does one that starts with a wildcard and may be absolute.
@@ -46,7 +66,7 @@ pub fn parent(path: &str) -> &str {
 
 /// As `rfind` for an ASCII byte, whose searcher takes longer to set up.
 fn last(byte: u8, text: &str) -> Option<usize> {
-    memchr::memrchr(byte, text.as_bytes())
+    text.bytes().rposition(|own| own == byte)
 }
 
 /// A relative path's folders from the nearest to the root, which is the empty path.
@@ -60,14 +80,15 @@ pub fn file_name(path: &str) -> &str {
 
 /// The extension without its dot; empty where there is none.
 pub fn extension(path: &str) -> &str {
-    let name = file_name(path);
-    last(b'.', name).filter(|&dot| dot > 0).map_or("", |dot| &name[dot + 1..])
+    let last = path.bytes().rposition(|byte| matches!(byte, b'.' | b'/'));
+    let is_dot = |&at: &usize| matches!(path.as_bytes()[..=at], [.., before, b'.'] if before != b'/');
+    last.filter(is_dot).map_or("", |dot| &path[dot + 1..])
 }
 
 pub fn without_extension(path: &str) -> &str {
-    match extension(path) {
-        "" => path,
-        extension => &path[..path.len() - extension.len() - 1],
+    match extension(path).len() {
+        0 => path,
+        length => &path[..path.len() - length - 1],
     }
 }
 

@@ -20,7 +20,7 @@ const CRATE: &[&[&str]] = &[
 ];
 
 const DETECTOR: &[&[&str]] = &[
-    &["pattern"],
+    &["pattern", "tree"],
     &["project", "syntax", "shell"],
     &["modules"],
     &["reach"],
@@ -114,7 +114,12 @@ fn entangled(all: &BTreeMap<String, String>) -> Vec<&str> {
 
 #[test]
 fn files_form_no_cycle() {
-    let detector = DETECTOR.concat().into_iter().map(|folder| format!("crate::detect::{folder}"));
+    // `tree` is a single file.
+    let detector = DETECTOR
+        .concat()
+        .into_iter()
+        .filter(|&folder| folder != "tree")
+        .map(|folder| format!("crate::detect::{folder}"));
     for folder in
         &detector.chain(["lint", "lsp", "layout"].map(|folder| format!("crate::{folder}"))).collect::<Vec<_>>()
     {

@@ -20,7 +20,7 @@ pub fn find_data_config(index: &Index, dir: &str, names: &str) -> Option<String>
 }
 
 fn find_with(index: &Index, dir: &str, names: &str, extensions: &[&str]) -> Option<String> {
-    let stems = names.split_ascii_whitespace().map(|name| path::join(dir, name));
+    let stems = names.split_ascii_whitespace().map(|name| path::join(dir, name)).filter(|stem| index.may_start(stem));
     let mut files = stems.flat_map(|stem| extensions.iter().map(move |extension| format!("{stem}.{extension}")));
     files.find(|file| index.is_file(file)).map(|file| index.real(&file))
 }

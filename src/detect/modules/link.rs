@@ -11,7 +11,7 @@ use super::resolve::LoadMode;
 use super::targets::{Modules, Target};
 use super::unread::{self, Unread};
 use crate::detect::syntax::scan::{self, Hit, HitKind};
-use crate::detect::syntax::{Dialect, Source};
+use crate::detect::syntax::{Dialect, NameHash, Source};
 use crate::model::{Memo, Slots, Span};
 
 /// A place that may load a plain specifier. Where the outline cannot tell comments from code, it may be none.
@@ -57,7 +57,11 @@ pub struct Linker {
     /// Their numbers by address, since comparing two long lists of aliases is slow. Each entry keeps its address in use.
     resolution_numbers: Memo<usize, (Arc<Resolution>, u32)>,
     plain: Arc<Resolution>,
+    /// Most files are seen by the plain resolution alone, and asked about very often.
+    plain_links: Slots<Box<Links>>,
     links: Memo<(FileId, u32), Links>,
+    /// Of the files that have an `export *`.
+    exports: Memo<(FileId, u32), Option<FxHashSet<NameHash>>>,
     computed: Memo<(u32, String, String, LoadMode), Vec<Target>>,
 }
 
@@ -68,11 +72,14 @@ pub struct Replacement {
     links: Links,
 }
 
+/// The number of the resolution of a process that adds no rules.
+const PLAIN: u32 = u32::MAX;
+
 /// The repo's modules as one process sees them.
 #[derive(Clone)]
 pub struct View<'a> {
     pub linker: &'a Linker,
-    pub resolution: Arc<Resolution>,
+    pub resolution: &'a Arc<Resolution>,
     /// It stands for the resolution.
     pub number: u32,
     replacement: Option<&'a Replacement>,
@@ -87,17 +94,21 @@ impl Linker {
             resolutions: Memo::default(),
             resolution_numbers: Memo::default(),
             plain: Arc::default(),
+            plain_links: Slots::default(),
             links: Memo::default(),
+            exports: Memo::default(),
             computed: Memo::default(),
         }
     }
 
     /// All views of equal resolutions share one copy of it.
     pub fn view(&self, resolution: Arc<Resolution>) -> View<'_> {
-        let resolution = if resolution == self.plain { &self.plain } else { &resolution };
+        if resolution == self.plain {
+            return View { linker: self, number: PLAIN, resolution: &self.plain, replacement: None };
+        }
         let intern = || (resolution.clone(), self.resolutions.number(resolution.clone()));
-        let number = self.resolution_numbers.get(Arc::as_ptr(resolution) as usize, intern).1;
-        View { linker: self, number, resolution: self.resolutions.key(number).clone(), replacement: None }
+        let number = self.resolution_numbers.get(Arc::as_ptr(&resolution) as usize, intern).1;
+        View { linker: self, number, resolution: self.resolutions.key(number), replacement: None }
     }
 
     /// Keeps a source that has been read for another purpose, with its outline.
@@ -139,12 +150,15 @@ impl<'a> View<'a> {
             return &replacement.links;
         }
         let link = || self.source(file).map(|source| self.link(file, source)).unwrap_or_default();
-        self.linker.links.get((file, self.number), link)
+        match self.number {
+            PLAIN => self.linker.plain_links.result(file.index()).get_or_init(|| link().into()),
+            number => self.linker.links.get((file, number), link),
+        }
     }
 
     /// Where a specifier leads from the file `base`. Both may hold wildcards.
     pub fn targets(&self, base: &str, specifier: &str, mode: LoadMode) -> Vec<Target> {
-        self.modules().targets(&self.resolution, base, specifier, mode)
+        self.modules().targets(self.resolution, base, specifier, mode)
     }
 
     /// As `targets`, for what is asked again and again.
@@ -162,22 +176,32 @@ impl<'a> View<'a> {
 
     /// False only where the file surely has no export of this name, of its own or by `export *`.
     pub fn may_export(&self, file: FileId, name: &str) -> bool {
-        let (mut files, mut next) = (smallvec::SmallVec::<[FileId; 8]>::from_slice(&[file]), 0);
-        while let Some(&file) = files.get(next) {
-            next += 1;
-            let Ok(declarations) = self.source(file).map(Source::declarations) else { return true };
-            if name == "default" || declarations.has_open_exports || !declarations.exported(name).is_empty() {
-                return true;
-            }
+        let Ok(own) = self.source(file).map(Source::declarations) else { return true };
+        if name == "default" || own.has_open_exports || !own.exported(name).is_empty() {
+            return true;
+        }
+        let has_it =
+            |names: &Option<FxHashSet<NameHash>>| names.as_ref().is_none_or(|all| all.contains(&NameHash::of(name)));
+        match self.replacement {
+            _ if own.stars.is_empty() => false,
+            Some(_) => has_it(&self.all_exports(file)),
+            None => has_it(self.linker.exports.get((file, self.number), || self.all_exports(file))),
+        }
+    }
+
+    /// The names that a file exports, of its own or by `export *`. None where there may be others.
+    fn all_exports(&self, file: FileId) -> Option<FxHashSet<NameHash>> {
+        let (mut names, mut pending, mut seen) = (FxHashSet::default(), vec![file], FxHashSet::from_iter([file]));
+        while let Some(file) = pending.pop() {
+            let declarations = Some(self.source(file).ok()?.declarations()).filter(|found| !found.has_open_exports)?;
+            names.extend(declarations.exported_names());
             let stars = declarations.stars.iter().map(|&star| declarations.all[star as usize].span);
             for target in stars.flat_map(|star| self.links(file).within(star)).flat_map(|link| &link.targets) {
-                match *target {
-                    Target::File(other) => files.extend((!files.contains(&other)).then_some(other)),
-                    _ => return true,
-                }
+                let &Target::File(other) = target else { return None };
+                pending.extend(seen.insert(other).then_some(other));
             }
         }
-        false
+        Some(names)
     }
 
     /// A file and all that it may import by a plain specifier.

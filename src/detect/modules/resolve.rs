@@ -58,6 +58,7 @@ pub struct Resolver {
     /// The tsconfig that lists each file.
     tsconfigs: Memo<String, Result<Option<Arc<TsConfig>>, ResolveError>>,
     mapping_dirs: Memo<String, bool>,
+    scopes: Memo<String, String>,
     /// By a path, and whether it is written as a folder.
     files: Memo<(String, bool), Resolved>,
     /// Bare specifiers, by all that their answer depends on.
@@ -110,6 +111,7 @@ impl Resolver {
             conditional: Memo::default(),
             tsconfigs: Memo::default(),
             mapping_dirs: Memo::default(),
+            scopes: Memo::default(),
             files: Memo::default(),
             resolved: Memo::default(),
         }
@@ -289,8 +291,11 @@ impl Resolver {
     }
 
     /// A folder in all of which a bare specifier means what it does in the file `from`. As a rule that is its package's.
-    fn scope<'f>(&'f self, from: &'f str) -> &'f str {
-        let dir = path::parent(from);
+    fn scope(&self, from: &str) -> &str {
+        self.scopes.get_by(path::parent(from), || self.find_scope(path::parent(from)).to_owned())
+    }
+
+    fn find_scope<'f>(&'f self, dir: &'f str) -> &'f str {
         // A manifest that is ignored or broken is not among the packages, and still has a say.
         let has_other_manifest = |dir: &str| self.index.kind(&path::join(dir, "package.json")).is_some();
         let package = self.packages.nearest(dir).map_or("", |package| &package.dir);
@@ -324,14 +329,18 @@ impl Resolver {
     /// The common case without the resolver: a relative specifier that names a walked file, or its TypeScript twin.
     fn beside(&self, from: &str, specifier: &str) -> Option<String> {
         let file = path::is_relative(specifier).then(|| path::join(path::parent(from), specifier))?;
-        let is_walked =
-            |file: &String| self.index.kind(file) == Some(EntryKind::File) && !file.contains("node_modules/");
         let (stem, endings) = match path::extension(&file) {
             _ if specifier.ends_with(['/', '.']) => return None,
             "js" => (path::without_extension(&file), &[".js", ".ts"][..]),
             _ => (file.as_str(), &["", ".js", ".ts", ".tsx"][..]),
         };
-        endings.iter().map(|ending| [stem, ending].concat()).find(is_walked)
+        let mut found = String::with_capacity(stem.len() + 4);
+        let is_walked = endings.iter().any(|ending| {
+            found.clear();
+            found.extend([stem, ending]);
+            self.index.position(&found).is_some() && self.index.kind(&found) == Some(EntryKind::File)
+        });
+        (is_walked && !found.contains("node_modules/")).then_some(found)
     }
 
     fn found(&self, from: &str, absolute: &str) -> Resolved {

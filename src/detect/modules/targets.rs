@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::files::{File, FileId, Files};
+use super::files::{FileId, Files};
 use super::generated::Generated;
 use super::guarded::{self, Guarded, LAUNCHERS};
 use super::lockfile::Lockfiles;
@@ -73,7 +73,7 @@ impl Modules {
             guarded: Guarded::new(&project.config),
             guards: project.config.guard.iter().map(real).collect(),
             providers: project.packages.all.iter().filter(is_provider).map(|package| package.dir.clone()).collect(),
-            files: Files::default(),
+            files: Files::new(&project.index),
             resolver: Resolver::new(&project.index, &project.packages),
             lockfiles: Lockfiles::default(),
             generated: Generated::default(),
@@ -84,35 +84,34 @@ impl Modules {
     }
 
     pub fn file_id(&self, path: &str) -> FileId {
-        self.files.id(File { path: path.to_owned(), inline: None })
+        self.files.id(path, None)
     }
 
     /// Code that is in no file of the repo, and runs as if it were at `path`.
     pub fn inline_id(&self, path: &str, code: &str) -> FileId {
-        self.files.id(File { path: path.to_owned(), inline: Some(code.into()) })
+        self.files.id(path, Some(code))
     }
 
     pub fn path(&self, id: FileId) -> &str {
-        &self.files.get(id).path
+        self.files.path(id)
     }
 
     pub fn is_inline(&self, id: FileId) -> bool {
-        self.files.get(id).inline.is_some()
+        self.files.inline(id).is_some()
     }
 
     /// The text of a file.
     pub fn read(&self, id: FileId) -> Result<(Arc<str>, Dialect), String> {
-        let file = self.files.get(id);
-        if let Some(code) = &file.inline {
-            return Ok((code.clone(), Dialect::of_path(&file.path).unwrap_or(Dialect::Script(Grammar::JavaScript))));
+        let file = self.path(id);
+        if let Some(code) = self.files.inline(id) {
+            return Ok((code.clone(), Dialect::of_path(file).unwrap_or(Dialect::Script(Grammar::JavaScript))));
         }
-        let text = self.project.index.text(&file.path).map_err(|error| error.to_string())?;
-        if path::extension(&file.path) == "mdx" {
+        let text = self.project.index.text(file).map_err(|error| error.to_string())?;
+        if path::extension(file) == "mdx" {
             return Ok((mdx::code_of(&text).into(), Dialect::Script(Grammar::JavaScript)));
         }
-        let plain =
-            matches!(path::extension(&file.path), "" | "es6" | "gs").then_some(Dialect::Script(Grammar::JavaScript));
-        let dialect = Dialect::of(&file.path, &text).or(plain);
+        let plain = matches!(path::extension(file), "" | "es6" | "gs").then_some(Dialect::Script(Grammar::JavaScript));
+        let dialect = Dialect::of(file, &text).or(plain);
         Ok((text, dialect.ok_or("it is not JavaScript or TypeScript")?))
     }
 
@@ -128,6 +127,9 @@ impl Modules {
     pub fn shown(&self, text: &str) -> String {
         const MAX_CHARS: usize = 120;
         let text = self.project.index.relative(text.trim_start_matches("file://"));
+        if (1..=MAX_CHARS).contains(&text.len()) && text.is_ascii() {
+            return text.to_owned();
+        }
         let mut shown: String = text.chars().take(MAX_CHARS).map(|c| if c == ANY { '*' } else { c }).collect();
         shown += if shown.is_empty() {
             "."

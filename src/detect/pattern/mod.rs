@@ -66,7 +66,11 @@ pub fn widen<S: AsRef<str>>(patterns: &[S]) -> String {
 }
 
 /// Every `join` of a left and a right string. Where they would be too many, the larger side is widened first.
-pub fn product<S: AsRef<str>>(left: &[S], right: &[S], join: impl Fn(&str, &str) -> String) -> Vec<String> {
+pub fn product(
+    left: &[impl AsRef<str>],
+    right: &[impl AsRef<str>],
+    join: impl Fn(&str, &str) -> String,
+) -> Vec<String> {
     if left.len() * right.len() <= limits::ALTERNATIVES {
         let join = &join;
         return left.iter().flat_map(|a| right.iter().map(move |b| join(a.as_ref(), b.as_ref()))).collect();

@@ -32,6 +32,8 @@ pub struct Index {
     /// Each file is read from the disk once, so all stages see the same bytes.
     texts: Texts,
     first_lines: Texts,
+    /// The files that match a glob, by its folder and the rest.
+    matches: Memo<(String, String), Vec<String>>,
 }
 
 /// An error is kept by its parts, since it cannot be cloned.
@@ -58,7 +60,7 @@ impl Index {
         unwalked.sort_unstable();
         unwalked.retain(|entry| found.files.binary_search(entry).is_err());
         let worktrees = found.worktrees.into_iter().map(|dir| (dir, EntryKind::Unwalked));
-        let others = found.others.into_iter().chain(worktrees).chain([(String::new(), EntryKind::Dir)]).collect();
+        let others = found.others.into_iter().chain(worktrees).collect();
         let (files, links, supplied) = (found.files, found.links, FxHashMap::default());
         Self {
             root_dir: root.to_owned(),
@@ -71,6 +73,7 @@ impl Index {
             supplied,
             texts: Memo::default(),
             first_lines: Memo::default(),
+            matches: Memo::default(),
         }
     }
 
@@ -79,7 +82,7 @@ impl Index {
         let file = self.relative(absolute).to_owned();
         if let (None, Err(at)) = (self.kind(&file), self.files.binary_search(&file)) {
             self.files.insert(at, file.clone());
-            self.positions.take();
+            (self.positions, self.matches) = Default::default();
             self.others.extend(path::ancestors(path::parent(&file)).map(|dir| (dir.to_owned(), EntryKind::Dir)));
         }
         self.supplied.insert(file, text.into());
@@ -115,9 +118,11 @@ impl Index {
         } else if path::is_absolute(file) {
             return Some(EntryKind::Unwalked);
         }
-        let nearest = path::ancestors(file).find_map(|known| Some((known, *self.others.get(known)?)));
+        let kind_of =
+            |known: &str| if known.is_empty() { Some(EntryKind::Dir) } else { self.others.get(known).copied() };
+        let nearest = path::ancestors(file).find_map(|known| Some((known, kind_of(known)?)));
         match nearest {
-            Some((known, EntryKind::Dir)) if known != file => self.position(file).map(|_| EntryKind::File),
+            Some((known, EntryKind::Dir)) if known.len() < file.len() => self.position(file).map(|_| EntryKind::File),
             found => found.map(|(_, kind)| kind),
         }
     }
@@ -149,6 +154,16 @@ impl Index {
     /// The files whose path starts with `prefix`.
     pub fn starting_with(&self, prefix: &str) -> &[String] {
         with_prefix(&self.files, prefix)
+    }
+
+    /// False only where the path of no file, walked or not, starts with `prefix`.
+    pub fn may_start(&self, prefix: &str) -> bool {
+        let has_one = |sorted: &[String]| {
+            sorted
+                .get(sorted.partition_point(|file| file.as_str() < prefix))
+                .is_some_and(|file| file.starts_with(prefix))
+        };
+        has_one(&self.files) || has_one(&self.unwalked) || self.kind(path::parent(prefix)) == Some(EntryKind::Unwalked)
     }
 
     /// The ignored entries of walked folders whose path starts with `prefix`. Code that lists a folder finds them too.
@@ -186,8 +201,11 @@ impl Index {
         let fits = |file: &&String| {
             file.ends_with(ending) && path::strip_dir(file, &base).is_some_and(|inner| globs.may_match(inner))
         };
-        let ignored = self.ignored(&base).filter(fits).filter(|file| self.is_file(file));
-        self.under(&base).iter().filter(fits).chain(ignored).map(String::as_str).collect()
+        let find = || {
+            let ignored = self.ignored(&base).filter(fits).filter(|file| self.is_file(file));
+            self.under(&base).iter().filter(fits).chain(ignored).cloned().collect()
+        };
+        self.matches.get((base.clone(), rest.to_owned()), find).iter().map(String::as_str).collect()
     }
 
     /// A glob's fixed folder, relative to the root, and what is left of the glob. Only that rest may hold magic.

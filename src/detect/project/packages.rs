@@ -154,7 +154,10 @@ impl Packages {
 
     /// The package whose folder is `dir`.
     pub fn at(&self, dir: &str) -> Option<usize> {
-        self.by_dir.get(dir).copied()
+        match self.all.first() {
+            Some(first) if dir.is_empty() => first.dir.is_empty().then_some(0),
+            _ => self.by_dir.get(dir).copied(),
+        }
     }
 
     /// The packages that hold the folder `dir`, nearest first.

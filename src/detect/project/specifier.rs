@@ -2,10 +2,11 @@
 
 /// A bare specifier's package name, without any version, and its subpath.
 pub fn split_package(specifier: &str) -> (&str, &str) {
-    let scope =
-        if specifier.starts_with('@') { specifier.find('/').map_or(specifier.len(), |slash| slash + 1) } else { 0 };
-    let (name, subpath) = specifier[scope..].split_once('/').unwrap_or((&specifier[scope..], ""));
-    (&specifier[..scope + name.find('@').unwrap_or(name.len())], subpath)
+    let find = |wanted: u8, text: &str| text.bytes().position(|byte| byte == wanted);
+    let scope = if specifier.starts_with('@') { find(b'/', specifier).map_or(specifier.len(), |at| at + 1) } else { 0 };
+    let rest = &specifier[scope..];
+    let (name, subpath) = find(b'/', rest).map_or((rest, ""), |slash| (&rest[..slash], &rest[slash + 1..]));
+    (&specifier[..scope + find(b'@', name).unwrap_or(name.len())], subpath)
 }
 
 /// The package that a path through `node_modules` ends in, pnpm's store included, and the subpath.

@@ -381,7 +381,7 @@ impl ProgramRun<'_, '_> {
             target => {
                 let ChainStep { file, line, .. } = step(String::new());
                 let edges =
-                    tools::load_edges(self.context, (&file, line), verb, target, Role::Library, &self.view.resolution);
+                    tools::load_edges(self.context, (&file, line), verb, target, Role::Library, self.view.resolution);
                 leads.extend(edges.into_iter().map(Lead::Edge));
             }
         }

@@ -138,7 +138,7 @@ impl<'a> ScriptGraph<'a> {
                 return self.edge(Vertex::Tool(ToolNode::Unknown(None)), step);
             }
             if let ToolNode::Code(entry) = &mut to {
-                entry.resolution = self.linker.view(entry.resolution.clone()).resolution;
+                entry.resolution = self.linker.view(entry.resolution.clone()).resolution.clone();
             }
             Edge { process: process.map(|process| self.process_id(process)), ..self.edge(Vertex::Tool(to), step) }
         };

@@ -53,7 +53,7 @@ impl Proofs {
                 let (ChainStep { file: name, line, .. }, verb) =
                     (step_at(view, *at, String::new()), verb_at(view, *at));
                 let end =
-                    tools::load_edges(context, (&name, line), verb, browser.clone(), Role::Library, &view.resolution);
+                    tools::load_edges(context, (&name, line), verb, browser.clone(), Role::Library, view.resolution);
                 return Break(way().into_iter().chain(end.into_iter().filter_map(|edge| edge.step)).collect());
             }
             Continue(

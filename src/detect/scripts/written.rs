@@ -43,19 +43,22 @@ pub fn generators(modules: &Modules, absent: &Absent) -> Vec<(Entry, String)> {
         return Vec::new();
     };
     let name = path::without_extension(path::file_name(file));
-    let words = package.scripts.iter().flat_map(|script| script.command.split(' '));
-    let programs: BTreeSet<String> =
-        words.filter(|word| Dialect::of_path(word).is_some()).map(|word| path::resolve(&package.dir, word)).collect();
-    let names_it = |program: &&String| {
-        index.text(program).is_ok_and(|text| text.contains("write") && text.contains(&format!("{name}.")))
-    };
+    let programs = modules.project.remember(&format!("generators of {name} in {}", package.dir), || {
+        let words = package.scripts.iter().flat_map(|script| script.command.split(' '));
+        let programs =
+            words.filter(|word| Dialect::of_path(word).is_some()).map(|word| path::resolve(&package.dir, word));
+        let names_it = |program: &String| {
+            index.text(program).is_ok_and(|text| text.contains("write") && text.contains(&format!("{name}.")))
+        };
+        programs.filter(names_it).collect::<BTreeSet<String>>()
+    });
     let entry = |program: &String| Entry {
         file: modules.file_id(program),
         role: Role::Main,
         resolution: Default::default(),
         same_process: Default::default(),
     };
-    programs.iter().filter(names_it).map(|program| (entry(program), index.absolute(&package.dir))).collect()
+    programs.iter().map(|program| (entry(program), index.absolute(&package.dir))).collect()
 }
 
 fn of_action(context: ToolContext<'_>, action: &EffectKind, process: &Process) -> Vec<MadeFile> {

@@ -3,8 +3,6 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tree_sitter::Node;
-
 use super::args::{Args, is_among};
 use super::conditions;
 use super::output;
@@ -12,6 +10,7 @@ use super::script::{ShellScript, children};
 use super::state::{Invocation, Shell};
 use super::words::{FIELD_BREAK, ONE_WORD, expand, found_files, home, word_lists};
 use crate::detect::pattern::{self, ANY_TEXT};
+use crate::detect::tree::Node;
 use crate::model::{limits, path};
 
 /// What a redirect gives a command as its standard input.
@@ -27,7 +26,7 @@ pub fn run_command(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'
     let mut process = shell.state.process.with_args(&[]);
     let (mut word_nodes, mut input) = (Vec::new(), shell.piped.take().map(Input::Text));
     let mut all_redirects = Vec::new();
-    for child in children(node) {
+    for child in node.named_children() {
         match child.kind() {
             "variable_assignment" => shell.apart(|shell| {
                 let (name, value) = assign(shell, script, child);
@@ -43,8 +42,8 @@ pub fn run_command(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'
     }
     for &redirect in redirects {
         // The grammar takes the words after `> file` for more destinations.
-        word_nodes.extend(redirect.children_by_field_name("destination", &mut redirect.walk()).skip(1));
-        word_nodes.extend(redirect.children_by_field_name("argument", &mut redirect.walk()));
+        word_nodes.extend(redirect.children_by_field_name("destination").skip(1));
+        word_nodes.extend(redirect.children_by_field_name("argument"));
         input = input_of(shell, script, redirect).or(input);
     }
     let lists = word_lists(shell, script, &word_nodes);
@@ -211,14 +210,14 @@ fn run_builtin(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, 
     let (program, args) = (words[0].as_str(), &words[1..]);
     let operand = args.iter().find(|arg| !arg.starts_with('-') || *arg == "-").map_or(ANY_TEXT, String::as_str);
     let operand = if operand == ONE_WORD { ANY_TEXT } else { operand };
-    let line = script.first_line + node.start_position().row as u32;
+    let line = script.first_line + node.row();
     if let Some((own, body)) = shell.functions.remove(program) {
         // It is out of the table while it runs, so `npm() { command npm "$@"; }` and recursion both end.
         shell.functions.insert(program.to_owned(), (own.clone(), 0..0));
         let outer = std::mem::replace(&mut shell.state.process.args, args.to_vec());
-        let found = own.tree.root_node().named_descendant_for_byte_range(body.start, body.end);
+        let found = (!body.is_empty()).then(|| own.tree.node_around(body.clone()));
         let (outer_locals, outer_doubts) = (shell.hidden.len(), shell.doubts);
-        found.filter(|_| !body.is_empty()).into_iter().for_each(|body| shell.visit(&own, body));
+        found.into_iter().for_each(|body| shell.visit(&own, body));
         for (name, values) in shell.hidden.drain(outer_locals..).rev() {
             shell.state.variables_mut().remove(&name);
             shell.state.variables_mut().extend(values.map(|values| (name, values)));

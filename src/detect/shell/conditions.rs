@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::script::{ShellScript, children};
 use super::state::Shell;
 use super::words::expand;
 use crate::detect::pattern::{self, ANY_TEXT, glob};
+use crate::detect::tree::Node;
 
 /// One branch of an `if` or a `case`: whether it is taken once those before it were not, and its code.
 pub type Branch<'t> = (Option<bool>, Vec<Node<'t>>);
@@ -15,7 +14,7 @@ pub type Branch<'t> = (Option<bool>, Vec<Node<'t>>);
 /// Whether a command succeeds.
 pub fn holds(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) -> Option<bool> {
     let text = |node: Node<'_>| &script.text[node.byte_range()];
-    let mut parts: Vec<Node<'_>> = node.children(&mut node.walk()).collect();
+    let mut parts: Vec<Node<'_>> = node.children().collect();
     match node.kind() {
         "test_command" if text(node).starts_with('[') && parts.len() == 3 => return holds(shell, script, parts[1]),
         "command" if let [word] = parts[..] => return value(shell, script, word)?.parse().ok(),
@@ -64,7 +63,7 @@ pub fn branches_of_if<'t>(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node:
     let is_clause = |child: &Node<'_>| matches!(child.kind(), "elif_clause" | "else_clause");
     let branch = |clause: Node<'t>| {
         let code: Vec<Node<'t>> = children(clause).into_iter().filter(|child| !is_clause(child)).collect();
-        let then = clause.children(&mut clause.walk()).find(|child| child.kind() == "then");
+        let then = clause.children().find(|child| child.kind() == "then");
         let outcome =
             match code.iter().filter(|part| then.is_some_and(|then| part.end_byte() <= then.start_byte())).count() {
                 0 if clause.kind() == "else_clause" => Some(true),
@@ -89,7 +88,7 @@ pub fn branches_of_case<'t>(shell: &mut Shell<'_>, script: &Rc<ShellScript>, nod
         subject.as_ref().filter(|_| is_simple).map(|word| pattern::matches(&bare.replace('*', ANY_TEXT), word))
     };
     let branch = |item: Node<'t>| {
-        let answers: Vec<Option<bool>> = item.children_by_field_name("value", &mut item.walk()).map(fits).collect();
+        let answers: Vec<Option<bool>> = item.children_by_field_name("value").map(fits).collect();
         (answers.contains(&Some(true)).then_some(true).or((!answers.contains(&None)).then_some(false)), children(item))
     };
     children(node).into_iter().filter(|child| child.kind() == "case_item").map(branch).collect()

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
-use tree_sitter::Node;
 
 use super::command::{assign, run_command};
 use super::conditions::{self, Branch};
@@ -14,6 +13,7 @@ use super::script::{ShellScript, children};
 use super::state::{Invocation, Shell, ShellStatement, Surroundings};
 use super::words::{expand, word_lists};
 use crate::detect::pattern::{self, ANY_TEXT};
+use crate::detect::tree::Node;
 
 /// The commands of a script. It holds for each process that has the same folder and arguments, and that it `fits`.
 #[derive(Default)]
@@ -144,7 +144,7 @@ fn run_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, red
         }
         "declaration_command" => {
             let exports = script.text[node.byte_range()].starts_with("export");
-            if ["local", "declare", "typeset"].iter().any(|word| text(node).starts_with(word)) {
+            if ["local", "declare", "typeset"].iter().any(|word| script.text[node.byte_range()].starts_with(word)) {
                 let names =
                     children(node).into_iter().map(|child| text(child.child_by_field_name("name").unwrap_or(child)));
                 let hidden = names.map(|name| (shell.state.variables.get(&name).cloned(), name));
@@ -167,7 +167,7 @@ fn run_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, red
         }
         "for_statement" | "while_statement" if parse_arguments(shell, script, node).is_some() => {}
         "for_statement" => {
-            let listed: Vec<Node<'_>> = node.children_by_field_name("value", &mut node.walk()).collect();
+            let listed: Vec<Node<'_>> = node.children_by_field_name("value").collect();
             let mut values = if listed.is_empty() { shell.state.process.args.clone() } else { Vec::new() };
             values.extend(word_lists(shell, script, &listed).concat().iter().map(|word| pattern::of_glob(word)));
             if let Some(name) = field("variable") {
@@ -215,7 +215,7 @@ fn export(shell: &mut Shell<'_>, name: &str, value: &str) {
 
 /// Whether the operands of a node are files that the shell reads or tests: `< a`, `-f a` and `a -nt b`.
 fn looks_at_files(script: &ShellScript, node: Node<'_>) -> bool {
-    node.children(&mut node.walk()).any(|child| match child.kind() {
+    node.children().any(|child| match child.kind() {
         "<" => node.kind() == "file_redirect",
         "test_operator" => {
             !super::args::is_among(&script.text[child.byte_range()], "-z -n -v -t -a -o -eq -ne -lt -le -gt -ge")
@@ -274,7 +274,7 @@ fn run_redirected(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_
     if node.kind() == "command" {
         return run_command(shell, script, node, redirects);
     }
-    let is_or = node.children(&mut node.walk()).any(|child| child.kind() == "||");
+    let is_or = node.children().any(|child| child.kind() == "||");
     let parts = children(node);
     let first_holds =
         parts.first().filter(|_| node.kind() == "list").and_then(|&first| conditions::holds(shell, script, first));

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::script::ShellScript;
+use crate::detect::tree::Node;
 
 /// What a line does besides its commands, and where those stand. `C` is a command as it runs.
 pub struct LineOutline<C> {

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use tree_sitter::Node;
-
 use super::script::{ShellScript, children};
 use crate::detect::pattern;
+use crate::detect::tree::Node;
 
 /// None unless the text is known exactly.
 pub fn printed(words: &[String], input: Option<&Arc<str>>) -> Option<Arc<str>> {

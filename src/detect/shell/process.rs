@@ -144,7 +144,10 @@ impl Process {
 
     /// The absolute form of a path that the process is given.
     pub fn locate(&self, file: &str) -> String {
-        path::resolve(&self.cwd, &file.trim_start_matches("file://").replace('\\', "/"))
+        match file.trim_start_matches("file://") {
+            file if file.contains('\\') => path::resolve(&self.cwd, &file.replace('\\', "/")),
+            file => path::resolve(&self.cwd, file),
+        }
     }
 }
 

@@ -3,39 +3,40 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use tree_sitter::{Decode, Node, ParseOptions, Parser, Tree};
+use tree_sitter::{Decode, ParseOptions, Parser};
 
+use crate::detect::tree::{Node, Tree};
 use crate::model::limits;
 
 pub struct ShellScript {
     pub text: String,
-    pub tree: Tree,
+    pub tree: Arc<Tree>,
     pub file: Option<Arc<str>>,
     /// Added to each line, for text that `eval` runs.
     pub first_line: u32,
 }
 
 /// The trees of the latest scripts are kept, since a test suite starts the same few with hundreds of different arguments.
-pub fn parse(text: &str) -> Option<Tree> {
-    const KEPT_TREES: usize = 16;
+pub fn parse(text: &str) -> Option<Arc<Tree>> {
+    const KEPT_TREES: usize = 32;
     const KEPT_LENGTHS: Range<usize> = 1 << 10..1 << 18;
-    thread_local!(static LATEST: RefCell<VecDeque<(String, Tree)>> = RefCell::default());
-    LATEST.with_borrow_mut(|latest| {
-        if let Some((_, tree)) = latest.iter().find(|(known, _)| known == text) {
-            return Some(tree.clone());
-        }
-        let tree = parse_within_limits(text)?;
-        if KEPT_LENGTHS.contains(&text.len()) {
-            latest.truncate(KEPT_TREES - 1);
-            latest.push_front((text.to_owned(), tree.clone()));
-        }
-        Some(tree)
-    })
+    static LATEST: Mutex<VecDeque<(String, Arc<Tree>)>> = Mutex::new(VecDeque::new());
+    let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, tree)) = latest().iter().find(|(known, _)| known == text) {
+        return Some(tree.clone());
+    }
+    let tree = Arc::new(Tree::new(&parse_within_limits(text)?));
+    if KEPT_LENGTHS.contains(&text.len()) {
+        let mut latest = latest();
+        latest.truncate(KEPT_TREES - 1);
+        latest.push_front((text.to_owned(), tree.clone()));
+    }
+    Some(tree)
 }
 
-fn parse_within_limits(text: &str) -> Option<Tree> {
+fn parse_within_limits(text: &str) -> Option<tree_sitter::Tree> {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
     const STEPS_PER_CALLBACK: usize = 100;
     let mut steps = 0;
@@ -65,5 +66,5 @@ impl Decode for NarrowUtf8 {
 }
 
 pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    if node.named_child_count() == 0 { Vec::new() } else { node.named_children(&mut node.walk()).collect() }
+    node.named_children().collect()
 }

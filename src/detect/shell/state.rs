@@ -5,11 +5,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use tree_sitter::Node;
 
 use super::outline::LineOutline;
 use super::process::Process;
-use super::script::{ShellScript, children, parse};
+use super::script::{ShellScript, parse};
+use crate::detect::tree::Node;
 use crate::model::limits;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -144,7 +144,7 @@ impl<'a> Shell<'a> {
             outline.script.get_or_insert_with(|| script.clone());
         }
         let mut broken = Some(script.tree.root_node()).filter(Node::has_error);
-        while let Some(inner) = broken.and_then(|node| children(node).into_iter().find(Node::has_error)) {
+        while let Some(inner) = broken.and_then(|node| node.named_children().find(Node::has_error)) {
             broken = Some(inner);
         }
         self.calls += 1;
@@ -156,7 +156,7 @@ impl<'a> Shell<'a> {
     }
 
     pub fn add(&mut self, script: &ShellScript, node: Node<'_>, invocation: Option<Invocation>) {
-        let line = script.first_line + node.start_position().row as u32 + 1;
+        let line = script.first_line + node.row() + 1;
         if let (Some(outline), Some(invocation)) = (&mut self.outline, &invocation) {
             outline.add(script, invocation.clone());
         }
@@ -187,7 +187,7 @@ impl<'a> Shell<'a> {
     }
 
     pub fn visit_children(&mut self, script: &Rc<ShellScript>, node: Node<'_>) {
-        children(node).into_iter().for_each(|child| self.visit(script, child));
+        node.named_children().for_each(|child| self.visit(script, child));
     }
 
     /// Runs `work` as a subshell does: what it changes is its own.

@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::args::{is_among, locates};
 use super::script::{ShellScript, children};
 use super::state::Shell;
 use crate::detect::pattern::{self, ANY_TEXT};
+use crate::detect::tree::Node;
 use crate::model::{limits, path};
 
 /// Marks where an expansion splits into two words.
@@ -102,7 +101,7 @@ fn expand_kind(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, 
         "simple_expansion" => split(variable(shell, text.trim_start().trim_start_matches('$')).unwrap_or_else(any)),
         "expansion" => split(expansion(shell, script, node)),
         "command_substitution" => split(substitution(shell, script, node)),
-        _ if node.named_child_count() > 0 => {
+        _ if node.named_child(0).is_some() => {
             shell.visit(script, node);
             any()
         }
@@ -135,7 +134,7 @@ fn pieces(
     };
     let mut values = vec![String::new()];
     let mut from = node.start_byte() + trim;
-    for part in children(node).into_iter().filter(|part| part.kind() != "string_content") {
+    for part in node.named_children().filter(|part| part.kind() != "string_content") {
         // The grammar counts the spaces before an expansion as part of it.
         let start = part.end_byte() - script.text[part.byte_range()].trim_start().len();
         add_literal(&mut values, from, start);

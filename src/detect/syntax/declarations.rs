@@ -29,8 +29,18 @@ static INERT_STATIC: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-/// Declarations by the hash of a name. An overloaded function has several.
-type ByName = FxHashMap<u64, SmallVec<[u32; 2]>>;
+/// Stands for a name, which then need not be copied.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct NameHash(u64);
+
+impl NameHash {
+    pub fn of(name: &str) -> Self {
+        Self(xxh3_64(name.as_bytes()))
+    }
+}
+
+/// Declarations by name. An overloaded function has several.
+type ByName = FxHashMap<NameHash, SmallVec<[u32; 2]>>;
 
 #[derive(Default)]
 pub struct Declarations {
@@ -107,12 +117,16 @@ impl Declarations {
 
     /// The declarations that a top-level name may mean.
     pub fn named(&self, name: &str) -> &[u32] {
-        self.names.get(&hash(name)).map_or(&[], |found| found)
+        self.names.get(&NameHash::of(name)).map_or(&[], |found| found)
     }
 
     /// The declarations that are exported under a name.
     pub fn exported(&self, name: &str) -> &[u32] {
-        self.exports.get(&hash(name)).map_or(&[], |found| found)
+        self.exports.get(&NameHash::of(name)).map_or(&[], |found| found)
+    }
+
+    pub fn exported_names(&self) -> impl Iterator<Item = NameHash> {
+        self.exports.keys().copied()
     }
 
     pub fn all_exported(&self) -> Vec<u32> {
@@ -137,10 +151,13 @@ impl Declarations {
             if matches!(declaration.kind, DeclarationKind::Statement | DeclarationKind::Definition) {
                 for word in words(declaration.span) {
                     found.words += 1;
-                    found.names_env |= word.text == "env";
-                    found.stubs_env |= word.text == "stubEnv";
-                    found.names_node_options |= word.text == "NODE_OPTIONS";
-                    found.names_process_state |= matches!(word.text, "chdir" | "cd" | "argv");
+                    match word.text {
+                        "env" => found.names_env = true,
+                        "stubEnv" => found.stubs_env = true,
+                        "NODE_OPTIONS" => found.names_node_options = true,
+                        "chdir" | "cd" | "argv" => found.names_process_state = true,
+                        _ => {}
+                    }
                     if !word.is_property {
                         found.declarations.extend(self.named(word.text).iter().filter(|&&other| other != index));
                     }
@@ -158,16 +175,12 @@ impl Declarations {
     }
 }
 
-fn hash(name: &str) -> u64 {
-    xxh3_64(name.as_bytes())
-}
-
 struct Reader<'t> {
     text: &'t str,
     outline: Option<&'t Outline>,
     found: Declarations,
     /// The names of `export { local as exported }`, which may stand before their declarations.
-    exported_locals: Vec<(u64, u64)>,
+    exported_locals: Vec<(NameHash, NameHash)>,
 }
 
 impl<'t> Reader<'t> {
@@ -199,7 +212,8 @@ impl<'t> Reader<'t> {
             }
             (["export", "{"], _) => {
                 for (local, exported) in self.clause(&tokens[1..]) {
-                    self.exported_locals.push((hash(&self.text[exported.range()]), hash(local.unwrap_or_default())));
+                    self.exported_locals
+                        .push((NameHash::of(&self.text[exported.range()]), NameHash::of(local.unwrap_or_default())));
                 }
             }
             (["export", "default", ..], _) => {
@@ -301,11 +315,11 @@ impl<'t> Reader<'t> {
 
     fn declare(&mut self, index: u32, name: Span) {
         self.found.all[index as usize].name = name;
-        self.found.names.entry(hash(&self.text[name.range()])).or_default().push(index);
+        self.found.names.entry(NameHash::of(&self.text[name.range()])).or_default().push(index);
     }
 
     fn export(&mut self, name: &str, index: u32) {
-        self.found.exports.entry(hash(name)).or_default().push(index);
+        self.found.exports.entry(NameHash::of(name)).or_default().push(index);
     }
 }
 

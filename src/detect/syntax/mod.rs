@@ -26,7 +26,7 @@ mod words;
 pub use blocks::is_in_expression;
 #[cfg(fuzzing)]
 pub use blocks::script_blocks;
-pub use declarations::{Declaration, DeclarationKind};
+pub use declarations::{Declaration, DeclarationKind, NameHash};
 pub use facts::*;
 pub use forms::{Convention, Form};
 pub use language::{Dialect, Grammar, ParseError, shebang_words};

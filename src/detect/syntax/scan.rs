@@ -309,6 +309,21 @@ pub fn is_word_byte(byte: u8) -> bool {
     IS_WORD_BYTE[byte as usize]
 }
 
+/// How many of the first bytes may be part of a word, and whether all of those are ASCII.
+#[inline]
+pub fn word_length(bytes: &[u8]) -> (usize, bool) {
+    // Sixteen bytes are judged at once, which spares a mispredicted branch at the end of each word.
+    if let Some(chunk) = bytes.first_chunk::<16>() {
+        let ends = chunk.map(|byte| u8::from(!(byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'$'))));
+        let length = u128::from_le_bytes(ends).trailing_zeros() as usize / 8;
+        if chunk.get(length).is_some_and(u8::is_ascii) {
+            return (length, true);
+        }
+    }
+    let length = bytes.iter().position(|&byte| !is_word_byte(byte) && byte.is_ascii()).unwrap_or(bytes.len());
+    (length, bytes[..length].is_ascii())
+}
+
 /// Whether the `length` bytes at `at` are a whole word.
 pub fn is_word(bytes: &[u8], at: usize, length: usize) -> bool {
     let joins = |byte: Option<&u8>| byte.is_some_and(|&byte| is_word_byte(byte));

@@ -3,7 +3,6 @@
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use tree_sitter::Tree;
 
 use super::declarations::{Declaration, DeclarationKind, Declarations, Mentions};
 use super::excerpt::Excerpt;
@@ -14,6 +13,7 @@ use super::outline::Outline;
 use super::scan::{self, Hit, word_offsets};
 use super::words::Words;
 use super::{blocks, forms, literal, parse, recover, whole_tree};
+use crate::detect::tree::Tree;
 use crate::model::{LineIndex, Span};
 
 pub struct Source {
@@ -99,12 +99,12 @@ impl Source {
         (self.code == [self.whole()]).then_some(())?;
         let excerpt = Excerpt::new(&self.text, &[declaration.span], "", ["", ""], self.grammar);
         let tree = parse::tree_from(excerpt.text().as_bytes(), declaration.span.start, self.grammar);
-        tree.ok().filter(|tree| !tree.root_node().has_error())
+        tree.ok().filter(|tree| !tree.root_node().has_error()).as_ref().map(Tree::new)
     }
 
     /// The tree of all its code, with the text's own offsets.
     pub fn tree(&self) -> Option<Tree> {
-        whole_tree::of_blocks(&self.text, &self.code, self.grammar)
+        whole_tree::of_blocks(&self.text, &self.code, self.grammar).as_ref().map(Tree::new)
     }
 
     /// The offsets in `span` at which `word` may be a name or a key, in order.
@@ -278,8 +278,9 @@ impl Source {
             let _turn = parse::take_turn(excerpt.text());
             let tree = parse::tree(excerpt.text().as_bytes(), self.grammar)?;
             if !tree.root_node().has_error() {
-                let lowered = lower::lower(&self.part(&excerpt, &tree, self.grammar), Body::default(), is_function)?;
-                if lowered.deferred == cuts.len() || cuts_only_bodies(&tree, &excerpt) {
+                let part = self.part(&excerpt, &tree, self.grammar);
+                let lowered = lower::lower(&part, Body::default(), is_function)?;
+                if lowered.deferred == cuts.len() || cuts_only_bodies(&part.tree, &excerpt) {
                     return Ok(lowered.body);
                 }
             }
@@ -311,19 +312,20 @@ impl Source {
         Ok(body)
     }
 
-    fn part<'t>(&self, excerpt: &'t Excerpt, tree: &'t Tree, grammar: Grammar) -> ParsedText<'t> {
+    fn part<'t>(&self, excerpt: &'t Excerpt, tree: &tree_sitter::Tree, grammar: Grammar) -> ParsedText<'t> {
         let text = excerpt.text();
-        ParsedText { excerpt, text, tree, marks: forms::mark(tree, text, grammar, self.is_exhaustive) }
+        ParsedText { excerpt, text, tree: Tree::new(tree), marks: forms::mark(tree, text, grammar, self.is_exhaustive) }
     }
 }
 
 /// Whether each cut emptied a function or a type. The outline takes `() => { a: string }` for a function too.
 fn cuts_only_bodies(tree: &Tree, excerpt: &Excerpt) -> bool {
     excerpt.joints().all(|at| {
-        tree.root_node().descendant_for_byte_range(at - 1, at + 1).is_some_and(|braces| match braces.kind() {
+        let braces = tree.node_around(at - 1..at + 1);
+        match braces.kind() {
             "statement_block" => braces.parent().is_some_and(lower::is_function),
             kind => matches!(kind, "object_type" | "interface_body"),
-        })
+        }
     })
 }
 

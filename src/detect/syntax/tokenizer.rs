@@ -2,7 +2,7 @@
 
 use super::jsx;
 use super::language::Grammar;
-use super::scan::{is_word_byte, line_length, wide_space};
+use super::scan::{is_word_byte, line_length, wide_space, word_length};
 use crate::model::Span;
 
 /// The parts of a text that can be told without parsing it.
@@ -212,7 +212,7 @@ impl Lexer<'_> {
     fn token(&mut self, byte: u8) -> Option<Token> {
         let bytes = self.bytes;
         let rest = &bytes[self.at..];
-        let length = rest.iter().position(|&b| !is_word_byte(b) && b < 0x80).unwrap_or(rest.len());
+        let (length, is_ascii) = if is_word_byte(byte) || !byte.is_ascii() { word_length(rest) } else { (0, true) };
         let word = &rest[..length];
         if self.group.kind == Kind::Block && byte != b'}' && self.starts_statement(word) {
             self.end_statement();
@@ -224,7 +224,7 @@ impl Lexer<'_> {
         }
         self.at += length.max(1);
         if length > 0 {
-            let has_space = !word.is_ascii() && (0..length).any(|at| wide_space(&word[at..]) > 0);
+            let has_space = !is_ascii && (0..length).any(|at| wide_space(&word[at..]) > 0);
             return (!has_space).then(|| self.word(word));
         }
         let after_value = matches!(self.last, Token::Value | Token::CloseParen);
@@ -267,32 +267,36 @@ impl Lexer<'_> {
         if self.group.statement.is_none() {
             return true;
         }
-        let is_keyword = matches!(
-            word,
-            b"import"
-                | b"export"
-                | b"const"
-                | b"let"
-                | b"var"
-                | b"function"
-                | b"async"
-                | b"class"
-                | b"interface"
-                | b"type"
-                | b"if"
-                | b"for"
-                | b"try"
-                | b"return"
-                | b"await"
-                | b"throw"
-                | b"switch"
-        );
-        let continues = matches!(word, b"" | b"else" | b"catch" | b"finally" | b"while" | b"as" | b"in" | b"of")
-            || matches!(word, b"instanceof" | b"satisfies" | b"extends" | b"implements" | b"from" | b"with");
+        let is_keyword = || {
+            matches!(
+                word,
+                b"import"
+                    | b"export"
+                    | b"const"
+                    | b"let"
+                    | b"var"
+                    | b"function"
+                    | b"async"
+                    | b"class"
+                    | b"interface"
+                    | b"type"
+                    | b"if"
+                    | b"for"
+                    | b"try"
+                    | b"return"
+                    | b"await"
+                    | b"throw"
+                    | b"switch"
+            )
+        };
+        let continues = || {
+            matches!(word, b"" | b"else" | b"catch" | b"finally" | b"while" | b"as" | b"in" | b"of")
+                || matches!(word, b"instanceof" | b"satisfies" | b"extends" | b"implements" | b"from" | b"with")
+        };
         match self.last {
             Token::Start => !matches!(word, b"else" | b"while"),
-            Token::BlockEnd => is_keyword || !continues,
-            Token::Value | Token::CloseParen => self.on_new_line && (is_keyword || !continues),
+            Token::BlockEnd => is_keyword() || !continues(),
+            Token::Value | Token::CloseParen => self.on_new_line && (is_keyword() || !continues()),
             _ => false,
         }
     }

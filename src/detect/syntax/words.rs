@@ -1,7 +1,7 @@
 //! The words of a stretch of code. They say that a name is mentioned, and nothing of what is done with it.
 
 use super::outline::Outline;
-use super::scan::{is_word_byte, wide_space};
+use super::scan::{is_word_byte, wide_space, word_length};
 use crate::model::Span;
 
 #[derive(Clone, Copy)]
@@ -34,6 +34,7 @@ fn may_be_in_word(byte: u8) -> bool {
 impl<'t> Iterator for Words<'t> {
     type Item = Word<'t>;
 
+    #[inline]
     fn next(&mut self) -> Option<Word<'t>> {
         let bytes = self.text.as_bytes();
         while self.at < self.end {
@@ -41,11 +42,10 @@ impl<'t> Iterator for Words<'t> {
             let code = bytes.get(self.at..code_end).unwrap_or_default();
             let start = self.at + code.iter().position(|&byte| may_be_in_word(byte)).unwrap_or(code.len());
             let rest = bytes.get(start..code_end).unwrap_or_default();
-            let mut word = &rest[..rest.iter().position(|&byte| !may_be_in_word(byte)).unwrap_or(rest.len())];
+            let (length, is_ascii) = word_length(rest);
+            let mut word = &rest[..length];
             // Other scripts have spaces of their own.
-            if !word.is_ascii()
-                && let Some(space) = (0..word.len()).find(|&at| wide_space(&word[at..]) > 0)
-            {
+            if !is_ascii && let Some(space) = (0..word.len()).find(|&at| wide_space(&word[at..]) > 0) {
                 if space == 0 {
                     self.at = start + wide_space(word);
                     continue;

@@ -10,7 +10,7 @@ use super::{aliases, configs, loader_hooks};
 use crate::detect::modules::Role;
 use crate::detect::modules::configs::find_data_config;
 use crate::detect::pattern::{self, ANY_TEXT};
-use crate::detect::project::parse_yaml;
+use crate::detect::project::{Index, parse_yaml};
 use crate::detect::shell::{Args, Process, ProcessNote, is_among};
 use crate::detect::values::library::GRUNT_TASKS;
 use crate::detect::values::setting::Setting;
@@ -21,7 +21,11 @@ const RUNTIME_VARIABLES: [&str; 3] = ["NODE_OPTIONS", "NODE_PATH", "BUN_OPTIONS"
 
 /// The value of `NAME=value` in an env file or an .npmrc.
 fn assigned<'t>(text: &'t str, name: &str) -> Option<&'t str> {
-    let lines = text.split(['\n', '\r']).filter_map(|line| line.trim().trim_start_matches("export ").split_once('='));
+    let lines = text
+        .contains(name)
+        .then_some(text)?
+        .split(['\n', '\r'])
+        .filter_map(|line| line.trim().trim_start_matches("export ").split_once('='));
     let value = lines.filter(|(key, _)| key.trim() == name).map(|(_, value)| value.trim()).next_back()?;
     Some(value.split(" #").next()?.trim_matches(['"', '\'', '`']))
 }
@@ -45,35 +49,39 @@ pub fn read_env_file(edges: &Edges<'_>, file: &str, process: &mut Process) {
 
 /// Takes the options for Node that a package manager gives every script of the package in `dir`.
 pub fn read_manager_options(edges: &Edges<'_>, dir: &str, process: &mut Process) {
-    let index = &edges.project.index;
-    for dir in path::ancestors(dir) {
-        let read = |name: &str| {
-            Some(path::join(dir, name)).filter(|file| index.is_file(file)).and_then(|file| index.read(&file).ok())
-        };
-        let pnpm = read("pnpm-workspace.yaml").map(|text| text.replace("nodeOptions:", "node-options="));
-        let yarnrc = read(".yarnrc.yml")
-            .filter(|text| text.contains("injectEnvironmentFiles"))
-            .and_then(|text| parse_yaml(&text));
-        let listed =
-            yarnrc.map(|config| Setting::from(&config["injectEnvironmentFiles"]).strings()).unwrap_or_default();
-        for file in listed.iter().map(|file| file.trim_end_matches('?')).chain([".env.yarn"]) {
-            let text = read(file).unwrap_or_default();
-            assigned(&text, "NODE_OPTIONS").into_iter().for_each(|options| append(process, "NODE_OPTIONS", options));
-        }
-        for text in [read(".npmrc"), pnpm].into_iter().flatten() {
-            assigned(&text, "node-options").into_iter().for_each(|options| append(process, "NODE_OPTIONS", options));
-        }
-    }
+    let all = edges.project.remember(&["node options in ", dir].concat(), || {
+        path::ancestors(dir).flat_map(|dir| manager_options(&edges.project.index, dir)).collect::<Vec<String>>()
+    });
+    all.iter().for_each(|options| append(process, "NODE_OPTIONS", options));
+}
+
+fn manager_options(index: &Index, dir: &str) -> Vec<String> {
+    let read = |name: &str| {
+        Some(path::join(dir, name)).filter(|file| index.is_file(file)).and_then(|file| index.read(&file).ok())
+    };
+    let pnpm = read("pnpm-workspace.yaml").map(|text| text.replace("nodeOptions:", "node-options="));
+    let yarnrc =
+        read(".yarnrc.yml").filter(|text| text.contains("injectEnvironmentFiles")).and_then(|text| parse_yaml(&text));
+    let listed = yarnrc.map(|config| Setting::from(&config["injectEnvironmentFiles"]).strings()).unwrap_or_default();
+    let env_files = listed.iter().map(|file| file.trim_end_matches('?')).chain([".env.yarn"]);
+    let places = env_files
+        .map(|file| (read(file), "NODE_OPTIONS"))
+        .chain([(read(".npmrc"), "node-options"), (pnpm, "node-options")]);
+    places.filter_map(|(text, name)| Some(assigned(&text?, name)?.to_owned())).collect()
 }
 
 /// The file of the repo that a package manager's setting names for the package in `dir`, as `script-shell` does. `names` are
 /// its spellings in an .npmrc and in pnpm-workspace.yaml.
 pub fn file_in_setting(edges: &Edges<'_>, dir: &str, names: [&str; 2]) -> Option<String> {
-    let index = &edges.project.index;
+    let find = || find_file_in_setting(&edges.project.index, dir, names);
+    Option::clone(&edges.project.remember(&[names[0], " in ", dir].concat(), find))
+}
+
+fn find_file_in_setting(index: &Index, dir: &str, names: [&str; 2]) -> Option<String> {
     let places = [(".npmrc", names[0]), (".yarnrc", names[0]), ("pnpm-workspace.yaml", names[1])];
     path::ancestors(dir).flat_map(|dir| places.map(|place| (dir, place))).find_map(|(dir, (file, name))| {
         let file = Some(path::join(dir, file)).filter(|file| index.is_file(file))?;
-        let text = index.text(&file).ok()?;
+        let text = index.text(&file).ok().filter(|text| text.contains(name))?;
         let value = text.split(['\n', '\r']).find_map(|line| line.trim().strip_prefix(name))?.split(" #").next()?;
         Some(path::resolve(dir, value.trim_matches([' ', '=', ':', '"', '\''])))
             .filter(|file| index.position(file).is_some())

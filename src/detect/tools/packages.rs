@@ -173,8 +173,10 @@ pub fn members(edges: &mut Edges<'_>, dir: &str, filters: &[String], with_root: 
 /// Whether a settings file in the folder `dir` has a key that starts so, and is not false.
 fn has_setting(edges: &Edges<'_>, dir: &str, name: &str, key: &str) -> bool {
     let index = &edges.project.index;
-    let text = Some(path::join(dir, name)).filter(|file| index.is_file(file)).and_then(|file| index.read(&file).ok());
-    text.is_some_and(|text| text.lines().any(|line| line.trim_start().starts_with(key) && !line.contains("false")))
+    let text = Some(path::join(dir, name)).filter(|file| index.is_file(file)).and_then(|file| index.text(&file).ok());
+    text.is_some_and(|text| {
+        text.contains(key) && text.lines().any(|line| line.trim_start().starts_with(key) && !line.contains("false"))
+    })
 }
 
 /// Whether pnpm's or npm's settings add the root to each run over the whole workspace.

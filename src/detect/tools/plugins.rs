@@ -1,5 +1,7 @@
 //! The general rule for tools: a path or a package that a tool's flags or config name may run, unless it is only read.
 
+use std::sync::LazyLock;
+
 use super::edges::{Edges, Runtime};
 use crate::detect::modules::FileId;
 use crate::detect::modules::{Role, Target, guarded};
@@ -8,7 +10,7 @@ use crate::detect::project::split_package;
 use crate::detect::shell::is_among;
 use crate::detect::syntax::Dialect;
 use crate::detect::values::setting::Setting;
-use crate::model::path;
+use crate::model::{Memo, path};
 
 /// Parts of the names of flags and keys under which a tool takes code to run.
 const RUNNING: &str = "plugin preset extend loader parser processor format reporter require import preload addon integration \
@@ -33,9 +35,27 @@ fn is_named(key: &str, parts: &str, names: &str) -> bool {
 
 /// `externalPlugins` names code, though `external` does not.
 pub fn is_only_read(key: &str) -> bool {
-    let name = key.to_lowercase();
-    is_named(key, READING, READING_NAMES)
-        && !["plugin", "loader", "reporter"].iter().any(|ending| name.trim_end_matches('s').ends_with(ending))
+    kind_of(key).is_only_read
+}
+
+/// What a tool does with the value of a flag or a key, by its name.
+struct KeyKind {
+    is_only_read: bool,
+    is_running: bool,
+    is_gathering: bool,
+}
+
+fn kind_of(key: &str) -> &'static KeyKind {
+    // The configs of a monorepo have the same keys over and over.
+    static KNOWN: LazyLock<Memo<String, KeyKind>> = LazyLock::new(Memo::default);
+    let names_code = || {
+        ["plugin", "loader", "reporter"].iter().any(|ending| key.to_lowercase().trim_end_matches('s').ends_with(ending))
+    };
+    KNOWN.get_by(key, || KeyKind {
+        is_only_read: is_named(key, READING, READING_NAMES) && !names_code(),
+        is_running: is_named(key, RUNNING, RUNNING_NAMES),
+        is_gathering: is_named(key, GATHERING, ""),
+    })
 }
 
 /// As in `plugins: { './mine.js': options }`.
@@ -67,7 +87,7 @@ pub fn flag(edges: &mut Edges<'_>, host: Host<'_>, flag: &str, value: &str) {
     }
     // `-f` is ESLint's formatter, and `--file` where Rollup writes.
     if is_among(flag, "-f --format") || !is_only_read(flag) {
-        let is_running = is_named(flag, RUNNING, RUNNING_NAMES) || is_among(flag, "-f -p -u");
+        let is_running = kind_of(flag).is_running || is_among(flag, "-f -p -u");
         if value == pattern::ANY_TEXT && is_named(flag, ONLY_CODE, "") {
             edges.load(Target::Unbounded, &format!("lets {} load", host.tool), Role::Library, host.runtime);
         }
@@ -86,16 +106,13 @@ pub fn config(edges: &mut Edges<'_>, host: Host<'_>, config: &Setting, skipped: 
         if is_options || is_only_read(key) {
             continue;
         }
-        let is_running = is_named(key, RUNNING, RUNNING_NAMES);
+        let &KeyKind { is_running, is_gathering, .. } = kind_of(key);
         for thing in setting.listed() {
             match thing {
                 Setting::Text(name) if name == pattern::ANY_TEXT && is_named(key, ONLY_CODE, "") => {
                     edges.load(Target::Unbounded, &format!("lets {} load", host.tool), Role::Library, host.runtime);
                 }
-                Setting::Text(name)
-                    if is_named(key, GATHERING, "")
-                        && let files @ [_, ..] = &gathered(edges, host, name)[..] =>
-                {
+                Setting::Text(name) if is_gathering && let files @ [_, ..] = &gathered(edges, host, name)[..] => {
                     for &file in files {
                         edges.load(
                             Target::File(file),
@@ -116,7 +133,7 @@ pub fn config(edges: &mut Edges<'_>, host: Host<'_>, config: &Setting, skipped: 
                             name_in(edges, host, true, inner);
                         }
                         // Jest's `transform` has regexes for keys, and Knex has `migrations: { directory }`.
-                        let is_place = is_named(key, GATHERING, "") && is_named(inner, "", PLACE_NAMES);
+                        let is_place = is_gathering && is_named(inner, "", PLACE_NAMES);
                         pending.push((if key == "transform" || is_place { key } else { inner }, value));
                     }
                 }

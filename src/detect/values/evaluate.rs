@@ -3,6 +3,7 @@
 //! The term of a function's result is thus its summary, and a call fills it in. The flow is only read.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::events::Events;
 use super::flow::Flow;
@@ -121,9 +122,8 @@ impl<'a> Evaluator<'a> {
             self.is_in_test = outer;
             if let Some(mut test) = test {
                 // A program that refuses to run without arguments is given some whenever it is used.
-                let arguments = Term::from(Kind::Process(Input::Arguments));
-                if body[id].is_required && test.mentions(&arguments) {
-                    test = both(&test, &fold::member(self, &arguments, "length"));
+                if body[id].is_required && test.inputs().any(|input| *input == Input::Arguments) {
+                    test = both(&test, &fold::member(self, &Kind::Process(Input::Arguments).into(), "length"));
                 }
                 let test = if body[id].holds { test } else { unary(self, Op::Js(Operator::Not), &test) };
                 all = both(&all, &test);
@@ -180,10 +180,10 @@ impl<'a> Evaluator<'a> {
     /// A test of `process.argv[1]` that tells its own file from a nameless program is a main guard, however it is spelled, so
     /// every tool counts as that program. `argv[1].includes('storybook')` tells neither, and may go either way.
     fn as_main_guard(&mut self, node: NodeId, test: Term) -> Term {
-        let main = Term::from(Kind::Process(Input::MainModule));
-        if !test.mentions(&main) {
+        if !test.inputs().any(|input| *input == Input::MainModule) {
             return test;
         }
+        let main = Term::from(Kind::Process(Input::MainModule));
         let modules = self.flow.view.modules();
         let own = Term::text(modules.project.index.absolute(modules.path(self.flow[self.flow[node].function].file)));
         let nameless = unary(self, Op::Library("main:nameless".into()), &main);
@@ -221,7 +221,7 @@ impl<'a> Evaluator<'a> {
         self.flow[node].tokens.iter().copied().filter(move |&token| events.is_effectful(token))
     }
 
-    fn all(&mut self, nodes: &[NodeId]) -> Vec<Term> {
+    fn all(&mut self, nodes: &[NodeId]) -> SmallVec<[Term; 4]> {
         nodes.iter().map(|&node| self.term(node)).collect()
     }
 

@@ -36,19 +36,21 @@ impl Events {
     /// The calls at the places `harmless` are known to come to nothing, whoever calls their function.
     pub fn new(flow: &Flow<'_>, question: Question, harmless: &[FileSpan]) -> Self {
         let mut search = Search::new(flow, question);
+        let mut acting = Vec::new();
         for (id, token) in (0..).map(TokenId).zip(&flow.tokens) {
-            if matches!(&token.kind, TokenKind::Library(value) if question.is_effectful(value)) {
+            if let TokenKind::Library(value) = &token.kind
+                && question.is_effectful(value)
+            {
                 search.pending.push(id);
+                let called = library::called(value);
+                acting.extend(
+                    (!matches!(called.kind(), Kind::External(_)) || library::is_user_of_files(&called)).then_some(id),
+                );
             }
         }
         for (id, site) in (0..).map(SiteId).zip(&flow.sites) {
-            let mut callees = flow[site.callee].tokens.iter().filter_map(|&token| flow.library_term(token));
-            let acts = |value: &_| {
-                let called = library::called(value);
-                question.is_effectful(value)
-                    && (!matches!(called.kind(), Kind::External(_)) || library::is_user_of_files(&called))
-            };
-            if callees.any(acts) && !harmless.contains(&FileSpan { file: flow[site.function].file, span: site.span }) {
+            let acts = flow[site.callee].tokens.iter().any(|token| acting.contains(token));
+            if acts && !harmless.contains(&FileSpan { file: flow[site.function].file, span: site.span }) {
                 search.add_call(id);
             }
         }

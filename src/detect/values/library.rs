@@ -2,6 +2,11 @@
 //!
 //! A name is `module:member.member`, such as `path:join`. Globals have no module: `:JSON.parse`.
 
+use std::cell::RefCell;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::term::{Input, Kind, LoaderKind, MADE, Term};
 use super::{lists, made};
 use crate::detect::modules::guarded;
@@ -112,7 +117,30 @@ pub enum Behaviour {
     Opaque,
 }
 
+/// What the flow asks of a name, at each of its uses.
+#[derive(Clone, Copy)]
+struct Traits {
+    behaviour: Behaviour,
+    file_use: Option<FileUse>,
+    is_notable: bool,
+    is_of_package: bool,
+}
+
+fn traits(name: &str) -> Traits {
+    thread_local!(static KNOWN: RefCell<FxHashMap<Box<str>, Traits>> = RefCell::default());
+    KNOWN.with_borrow(|known| known.get(name).copied()).unwrap_or_else(|| {
+        let (behaviour, file_use) = (find_behaviour(name), find_file_use(name));
+        let is_notable = behaviour != Behaviour::Opaque || file_use.is_some() || has_own_rule(name);
+        let found = Traits { behaviour, file_use, is_notable, is_of_package: !is_known_module(name) };
+        KNOWN.with_borrow_mut(|known| *known.entry(name.into()).or_insert(found))
+    })
+}
+
 pub fn behaviour(name: &str) -> Behaviour {
+    traits(name).behaviour
+}
+
+fn find_behaviour(name: &str) -> Behaviour {
     let (module, member) = split(name);
     let global = if module.is_empty() { member.split('.').next().unwrap_or_default() } else { "" };
     let is = |names| is_among(member, names);
@@ -179,8 +207,8 @@ pub fn behaviour(name: &str) -> Behaviour {
 }
 
 pub fn split(name: &str) -> (&str, &str) {
-    let end = name.find('(').unwrap_or(name.len());
-    name[..end].rfind(':').map_or(("", name), |colon| (&name[..colon], &name[colon + 1..]))
+    let end = name.bytes().position(|byte| byte == b'(').unwrap_or(name.len());
+    name[..end].bytes().rposition(|byte| byte == b':').map_or(("", name), |colon| (&name[..colon], &name[colon + 1..]))
 }
 
 /// What importing a builtin or a package gives.
@@ -207,13 +235,17 @@ pub fn runs_code(module: &str) -> bool {
 
 /// The spawner that a name stands for.
 pub fn spawner(name: &str) -> Option<Term> {
-    let (module, member) = split(name);
     // These have no row, since few importers of their modules start anything. The scan finds the words.
-    if is_among(name, "process:execve module:runMain") {
+    if matches!(name, "process:execve" | "module:runMain") {
         return Some(Kind::Spawner(Unread).into());
     }
-    let row = SPAWNERS.iter().find(|(name, _, members)| *name == module && members.contains(&member))?;
-    Some(Kind::Spawner(row.1).into())
+    static BY_NAME: LazyLock<FxHashMap<String, Convention>> = LazyLock::new(|| {
+        let names = |&(module, convention, members): &(&'static str, Convention, &'static [&str])| {
+            members.iter().map(move |member| (format!("{module}:{member}"), convention))
+        };
+        SPAWNERS.iter().flat_map(names).collect()
+    });
+    BY_NAME.get(name).map(|&convention| Kind::Spawner(convention).into())
 }
 
 /// The export that a name is or lies under, if that export starts a browser: `run` for `cypress:run`.
@@ -354,15 +386,17 @@ pub fn chained(name: &str) -> Term {
 
 /// Whether the flow has to tell a name from any other value of a package.
 pub fn is_notable(name: &str) -> bool {
+    traits(name).is_notable
+}
+
+fn has_own_rule(name: &str) -> bool {
     name.ends_with(':')
-        || behaviour(name) != Behaviour::Opaque
         || is_among(name, "process:env module:prototype :import.meta :Deno :JSON :Reflect util:promisify")
         || name.starts_with("vm:")
         || name == MADE
         || made::has_model(name)
         || is_command_line(name)
         || changes_folder(name)
-        || uses_files(name)
 }
 
 /// What calling a value amounts to. Some modules are functions too.
@@ -397,9 +431,15 @@ pub fn gives_arguments(value: &Term) -> bool {
 
 /// Whether a name is of a package about which nothing is known, so that it may change what it is given.
 pub fn is_of_package(name: &str) -> bool {
+    traits(name).is_of_package
+}
+
+fn is_known_module(name: &str) -> bool {
     let module = split(name).0;
-    let is_known = matches!(module, "" | "bun" | "test" | "glob") || runs_code(module) || is_command_line(name);
-    !is_known && !nodejs_built_in_modules::is_nodejs_builtin_module(module)
+    matches!(module, "" | "bun" | "test" | "glob")
+        || runs_code(module)
+        || is_command_line(name)
+        || nodejs_built_in_modules::is_nodejs_builtin_module(module)
 }
 
 /// Whether reading `key` of a name may give an export that starts a browser.
@@ -425,6 +465,10 @@ pub enum FileUse {
 
 /// A module of such functions counts as a reader.
 pub fn file_use(name: &str) -> Option<FileUse> {
+    traits(name).file_use
+}
+
+fn find_file_use(name: &str) -> Option<FileUse> {
     let (module, member) = split(name);
     let starts_with = |starts: &str| starts.split(' ').any(|start| member.starts_with(start));
     match module {

@@ -1,5 +1,7 @@
 //! Lists and records as terms. The order of a list is kept where it is known, since commands are made from it.
 
+use smallvec::SmallVec;
+
 use super::operators;
 use super::term::{Kind, Limit, Op, Term};
 use crate::detect::pattern::{self, ANY_TEXT};
@@ -8,11 +10,11 @@ use crate::model::limits;
 
 /// A list of parts: elements, `spread`s and `many`s. One that grows too large keeps its elements and loses their order.
 pub fn list(parts: impl IntoIterator<Item = Term>) -> Term {
-    let mut flat = Vec::new();
+    let mut flat = SmallVec::<[Term; 8]>::new();
     for part in parts {
         match (part.kind(), part.operands()) {
             (Kind::Spread | Kind::Many, [inner]) if inner.is_never() => {}
-            (Kind::Spread, [inner]) if *inner.kind() == Kind::List => flat.extend_from_slice(inner.operands()),
+            (Kind::Spread, [inner]) if *inner.kind() == Kind::List => flat.extend(inner.operands().iter().cloned()),
             _ => flat.push(part),
         }
     }
@@ -88,10 +90,8 @@ pub fn is_known_up_to(parts: &[Term], count: usize) -> bool {
 
 /// The element at an index, which counts from the end if it is negative.
 pub fn element_at(parts: &[Term], index: i64) -> Term {
-    let (mut parts, mut index) = (parts.to_vec(), index);
     if index < 0 {
-        parts.reverse();
-        index = -index - 1;
+        return element_at(&parts.iter().rev().cloned().collect::<Vec<_>>(), -(index + 1));
     }
     let certain = parts.iter().take_while(|part| is_single(part)).count();
     match parts.get(index as usize).filter(|_| (index as usize) < certain) {
@@ -205,6 +205,9 @@ pub fn shortened(whole: &Term, at_front: bool, count: Option<usize>) -> Term {
 
 /// A term that is too large to carry on, as what is safe to say of it.
 pub fn bounded(term: Term) -> Term {
+    if term.size() <= limits::TERM_SIZE {
+        return term;
+    }
     // A choice among plain values is cheap to carry, however many there are.
     let is_flat = term.alternatives().iter().all(|alternative| !alternative.has_symbols() || alternative.size() <= 8);
     let limit = if is_flat || term.is_pick() { limits::DATA_SIZE } else { limits::TERM_SIZE };

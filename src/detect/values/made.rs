@@ -148,8 +148,7 @@ fn entries(options: &Term) -> Term {
         let rest = IMPORT.replace_all(code, "");
         let is_plain = rest.chars().all(|c| c.is_whitespace() || c == ';');
         let specifiers = IMPORT.captures_iter(code).map(|found| found[1].to_owned());
-        let paths =
-            specifiers.flat_map(|it| pattern::product(&base.texts(), &[it.into()], crate::model::path::resolve));
+        let paths = specifiers.flat_map(|it| pattern::product(&base.texts(), &[it], crate::model::path::resolve));
         if is_plain { Term::of_texts(paths) } else { Term::unknown() }
     };
     let inline: Term = if given.is_never() { given } else { given.texts().iter().map(|code| imported(code)).collect() };

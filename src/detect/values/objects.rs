@@ -3,6 +3,8 @@
 //! An object's term carries the frames of the calls that made it. So `make('a').file` is `'a'`, although every call of
 //! `make` gives the same token. What another function writes to it counts for all calls of that function.
 
+use smallvec::SmallVec;
+
 use super::flow::Flow;
 use super::flow::graph::{Change, Definition, FlowKey, GLOBAL, Token, TokenKind, Write, WriteId};
 use super::fold::{self, Heap, Keys, fold, merge_picks, substitute, unary};
@@ -42,12 +44,13 @@ pub fn of_token(flow: &Flow<'_>, token: TokenId, frame: fn(FunctionId) -> Kind) 
 
 /// Fills in a term's frames from `bindings`. A function that has none there stands for all its calls.
 pub fn in_context<'a>(heap: &mut impl Heap<'a>, term: &Term, bindings: &[Term]) -> Term {
-    let values = term.frames().filter_map(|function| {
+    let values = term.symbols().filter_map(|symbol| {
+        let &Kind::Frame(function) = symbol.kind() else { return None };
         let bound = bindings.iter().find(|binding| *binding.kind() == Kind::Binding(function));
         let frame = bound.map_or_else(|| Kind::AnyCall(function).into(), |binding| binding.operand(0).clone());
-        Some((Term::from(Kind::Frame(function)), frame)).filter(|(symbol, frame)| symbol != frame)
+        (*symbol != frame).then(|| (symbol.clone(), frame))
     });
-    substitute(heap, term, &values.collect::<Vec<_>>())
+    substitute(heap, term, &values.collect::<SmallVec<[_; 2]>>())
 }
 
 /// What code that is not read may have stored in an object. It has no value where no such code can get at the object.
@@ -197,8 +200,8 @@ fn property<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &Term, ask
 /// What an object's literal and its prototype give for a key. A later property hides an earlier one.
 fn literal_property<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &Term, asked: &mut Vec<Term>) -> Term {
     let token = token_of(object);
-    let mut listed = reader.flow()[token].properties.clone();
-    listed.retain(|(own_key, _)| own_key.is_none_or(|own_key| may_be(own_key, key)));
+    let all = reader.flow()[token].properties.iter().copied();
+    let listed: Vec<_> = all.filter(|(own_key, _)| own_key.is_none_or(|own_key| may_be(own_key, key))).collect();
     let last_certain = listed
         .iter()
         .rposition(|(own_key, _)| matches!(own_key, Some(FlowKey::Named(_))) && key.exact_text().is_some());
@@ -256,7 +259,7 @@ fn export<'a>(reader: &mut impl TermReader<'a>, file: FileId, key: &Term, barrel
     if !flow.modules[&file].is_read {
         reader.note_export(file, name);
     }
-    let (listed, is_es_module) = (flow[token].properties.clone(), flow[top].body.is_some_and(|body| body.is_es_module));
+    let (listed, is_es_module) = (&flow[token].properties, flow[top].body.is_some_and(|body| body.is_es_module));
     let own = listed.iter().filter(|(own_key, _)| own_key.is_some_and(|own_key| may_be(own_key, key)));
     let keyed = |&(own_key, value): &(Option<FlowKey<'a>>, NodeId)| match (own_key, reader.term(value)) {
         (Some(FlowKey::Named(own_key)), value) if name.is_none() => under_key(reader, Term::text(own_key), key, value),

@@ -14,10 +14,8 @@ pub fn concat(operands: &[Term]) -> Term {
         return Term::made(operands.iter().map(part).collect::<Vec<_>>());
     }
     let empty = vec![String::new()];
-    let texts = operands.iter().fold(empty, |start, operand| {
-        let ends: Vec<String> = operand.texts().iter().map(|text| text.to_string()).collect();
-        pattern::product(&start, &ends, pattern::concat)
-    });
+    let texts =
+        operands.iter().fold(empty, |start, operand| pattern::product(&start, &operand.texts(), pattern::concat));
     Term::of_texts(texts)
 }
 

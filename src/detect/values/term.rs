@@ -37,7 +37,8 @@ struct Inner {
 
 thread_local! {
     // Each thread has its own, since threads that share a count of references slow one another.
-    static COMMON: [Term; 3] = [Kind::Union, Kind::Unknown, Kind::Undefined].map(Term::from);
+    static COMMON: [Term; 5] =
+        [Kind::Union, Kind::Unknown, Kind::Undefined, Kind::Bool(false), Kind::Bool(true)].map(|kind| Term::new(kind, []));
 }
 
 impl PartialEq for Term {
@@ -65,7 +66,14 @@ impl std::fmt::Debug for Term {
 
 impl From<Kind> for Term {
     fn from(kind: Kind) -> Self {
-        Self::new(kind, [])
+        let common = match kind {
+            Kind::Union => 0,
+            Kind::Unknown => 1,
+            Kind::Undefined => 2,
+            Kind::Bool(truth) => 3 + usize::from(truth),
+            _ => return Self::new(kind, []),
+        };
+        COMMON.with(|all| all[common].clone())
     }
 }
 
@@ -73,17 +81,22 @@ impl From<Kind> for Term {
 impl FromIterator<Term> for Term {
     fn from_iter<I: IntoIterator<Item = Self>>(terms: I) -> Self {
         const SEARCHED_IN_ORDER: usize = 16;
+        let mut terms = terms.into_iter().filter(|term| !term.is_never());
+        let Some(first) = terms.next() else { return Self::never() };
+        let Some(second) = terms.find(|term| *term != first) else { return first };
         let (mut all, mut seen): (SmallVec<[Self; 4]>, FxHashSet<u64>) = Default::default();
-        for term in terms {
-            for alternative in term.alternatives() {
-                let is_new = !all.iter().take(SEARCHED_IN_ORDER).any(|known| known == alternative)
-                    && (all.len() < SEARCHED_IN_ORDER || seen.insert(alternative.0.hash));
-                all.extend(is_new.then(|| alternative.clone()));
+        let mut add = |alternative: Self| {
+            let is_new = !all.iter().take(SEARCHED_IN_ORDER).any(|known| *known == alternative)
+                && (all.len() < SEARCHED_IN_ORDER || seen.insert(alternative.0.hash));
+            if is_new {
+                all.push(alternative);
             }
-        }
+        };
+        [first, second].into_iter().chain(terms).for_each(|term| match term.kind() {
+            Kind::Union => term.operands().iter().cloned().for_each(&mut add),
+            _ => add(term),
+        });
         match all.len() {
-            0 => Self::never(),
-            1 => all.remove(0),
             count if count > limits::ALTERNATIVES && all.iter().all(|term| term.as_text().is_some()) => {
                 let common = Self::text(pattern::widen(&all.iter().filter_map(Self::as_text).collect::<Vec<_>>()));
                 Self::new(Kind::Union, [common, Kind::Widened(Limit::Alternatives).into()])
@@ -95,7 +108,11 @@ impl FromIterator<Term> for Term {
 
 /// The symbols of all the terms. Mostly one of them has all, and then its list is shared.
 fn symbols_of(terms: &[Term]) -> Option<Arc<[Term]>> {
-    let first = terms.iter().find(|term| term.has_symbols())?;
+    let mut with_symbols = terms.iter().filter(|term| term.has_symbols());
+    let first = with_symbols.next()?;
+    if !first.is_symbol() && with_symbols.all(|term| term.symbols().all(|symbol| first.mentions(symbol))) {
+        return first.0.symbols.clone();
+    }
     let mut all: SmallVec<[&Term; 16]> = first.symbols().collect();
     for symbol in terms.iter().filter(|term| *term != first).flat_map(Term::symbols) {
         if !all.contains(&symbol) {
@@ -108,7 +125,10 @@ fn symbols_of(terms: &[Term]) -> Option<Arc<[Term]>> {
 impl Term {
     /// A node as it is given, with nothing worked out.
     pub fn new(kind: Kind, operands: impl IntoIterator<Item = Self>) -> Self {
-        let operands: SmallVec<[Self; 2]> = operands.into_iter().collect();
+        Self::of_operands(kind, operands.into_iter().collect())
+    }
+
+    fn of_operands(kind: Kind, operands: SmallVec<[Self; 2]>) -> Self {
         let hash = foldhash::quality::FixedState::default().hash_one((&kind, &operands));
         let mut symbols = symbols_of(&operands);
         if matches!(kind, Kind::Pending(Op::Map | Op::Filter))
@@ -119,7 +139,8 @@ impl Term {
                 symbols.iter().flat_map(|all| all.iter()).filter(|symbol| **symbol != operands[1]).cloned().collect();
             symbols = Some(free).filter(|free| !free.is_empty());
         }
-        let is_walked = |operand: &Self| kind == Kind::Spread || kind == Kind::Union || *operand.kind() == Kind::Spread;
+        let is_walked =
+            |operand: &Self| matches!(kind, Kind::Spread | Kind::Union) || matches!(operand.kind(), Kind::Spread);
         let sizes = operands.iter().map(|operand| match operand.kind() {
             Kind::Pick(_) if operand.0.symbols.is_none() => 1,
             Kind::Pick(_) => operand.0.size.min(limits::TERM_SIZE / 4),
@@ -135,15 +156,15 @@ impl Term {
     }
 
     pub fn never() -> Self {
-        COMMON.with(|[never, ..]| never.clone())
+        Kind::Union.into()
     }
 
     pub fn unknown() -> Self {
-        COMMON.with(|[_, unknown, _]| unknown.clone())
+        Kind::Unknown.into()
     }
 
     pub fn undefined() -> Self {
-        COMMON.with(|[.., undefined]| undefined.clone())
+        Kind::Undefined.into()
     }
 
     pub fn widened(limit: Limit) -> Self {
@@ -244,7 +265,7 @@ impl Term {
     }
 
     pub fn mentions(&self, symbol: &Self) -> bool {
-        self.symbols().any(|own| own == symbol)
+        self == symbol && self.is_symbol() || self.0.symbols.as_ref().is_some_and(|all| all.contains(symbol))
     }
 
     /// The functions whose callers have a say in it.
@@ -282,7 +303,7 @@ impl Term {
     }
 
     pub fn alternatives(&self) -> &[Self] {
-        if *self.kind() == Kind::Union { self.operands() } else { std::slice::from_ref(self) }
+        if matches!(self.kind(), Kind::Union) { self.operands() } else { std::slice::from_ref(self) }
     }
 
     /// The union of what `map` makes of each alternative. Guards, and the reasons for widening, stay as they are.
@@ -296,6 +317,9 @@ impl Term {
     }
 
     pub fn keep(&self, is_kept: impl Fn(&Self) -> bool) -> Self {
+        if !self.is_never() && !self.any(&|alternative| !is_kept(alternative)) {
+            return self.clone();
+        }
         self.each(&mut |alternative| if is_kept(alternative) { alternative.clone() } else { Self::never() })
     }
 
@@ -350,6 +374,12 @@ impl Term {
 
     /// The strings that it may be. Never empty: what has no text is a wildcard.
     pub fn texts(&self) -> Vec<Arc<str>> {
+        let plain = |term: &Self| if let Kind::Text(text) = term.kind() { Some(text.clone()) } else { None };
+        if let Some(texts) =
+            self.alternatives().iter().map(plain).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+        {
+            return texts;
+        }
         let texts = self.each(&mut |alternative| match alternative.kind() {
             Kind::Text(_) => alternative.clone(),
             Kind::Url(text) => Self::text(text.clone()),

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
@@ -42,8 +43,14 @@ pub fn unclaimed(view: &View<'_>, scan: &RepoScan<'_>, strays: &[String]) -> Vec
         strays.iter().filter(|file| !is_among_tests(view.modules(), file) && exports(view, file)).cloned().collect();
     if !left.is_empty() {
         let (by_stem, by_folder) = (by_name(&left, stem), by_name(&left, |file| path::file_name(path::parent(file))));
-        let claimed: FxHashSet<String> =
-            scan.files.par_iter().flat_map(|by| claimed_by(view, by, &by_stem, &by_folder)).collect();
+        let [stems, folders] = [&by_stem, &by_folder].map(|by_name| AhoCorasick::new(by_name.keys()).ok());
+        let may_claim = |by: &&Scanned<'_>| {
+            let text = view.modules().project.index.text_in_passing(by.file).unwrap_or_default();
+            let has = |names: &Option<AhoCorasick>| names.as_ref().is_none_or(|names| names.is_match(&*text));
+            has(&stems) || by.has_computed_load && has(&folders)
+        };
+        let claims = scan.files.par_iter().filter(may_claim).flat_map(|by| claimed_by(view, by, &by_stem, &by_folder));
+        let claimed: FxHashSet<String> = claims.collect();
         left.retain(|file| !claimed.contains(file));
     }
     left

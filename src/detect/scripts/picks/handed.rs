@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tree_sitter::Node;
 
 use super::parsed::{Holder, Parsed, ancestors, is_function, root};
 use super::words::{folders, words};
@@ -15,6 +14,7 @@ use crate::detect::project::split_package;
 use crate::detect::shell::is_among;
 use crate::detect::syntax::scan::word_offsets;
 use crate::detect::tools::{is_only_read, named_file, programs};
+use crate::detect::tree::Node;
 use crate::detect::values::library::{self, Behaviour};
 use crate::detect::values::term::Kind;
 use crate::model::path;
@@ -215,7 +215,7 @@ impl<'r, 'a> HandedReader<'r, 'a> {
                 "arguments" => {
                     let call = parent.parent()?;
                     let callee = call.child_by_field_name("function").or(call.child_by_field_name("constructor"))?;
-                    let position = parent.named_children(&mut parent.walk()).position(|it| it == node)?;
+                    let position = parent.named_children().position(|it| it == node)?;
                     let (base, method) = (root(callee), callee.child_by_field_name("property"));
                     let name = parsed.text_of(method.unwrap_or(callee));
                     if is_among(

@@ -3,12 +3,11 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use tree_sitter::{Node, Tree};
-
 use crate::detect::modules::FileId;
 use crate::detect::shell::is_among;
 use crate::detect::syntax::Source;
 use crate::detect::syntax::scan::word_offsets;
+use crate::detect::tree::{Node, Tree};
 use crate::model::Span;
 
 /// A file, of which each declaration is parsed when it is first looked at.
@@ -24,7 +23,7 @@ pub type Holder = (FileId, Range<usize>);
 
 impl<'a> Parsed<'a> {
     pub fn new(file: FileId, source: &'a Source) -> Self {
-        let declarations = vec![OnceCell::new(); source.declarations().all.len()];
+        let declarations = source.declarations().all.iter().map(|_| OnceCell::new()).collect();
         Self { file, source, declarations, whole: OnceCell::new() }
     }
 
@@ -35,7 +34,7 @@ impl<'a> Parsed<'a> {
             self.declarations[index as usize].get_or_init(parse).as_ref()
         });
         let tree = own.or_else(|| self.whole.get_or_init(|| self.source.tree()).as_ref())?;
-        tree.root_node().descendant_for_byte_range(range.start, range.end)
+        Some(tree.node_around(range.clone()))
     }
 
     pub fn text_of(&self, node: Node<'_>) -> &'a str {
@@ -69,7 +68,7 @@ impl<'a> Parsed<'a> {
         let scope = scope.map_or(self.source.whole().range(), |scope| scope.byte_range());
         let (mut pending, mut uses) = (vec![root(target)], Vec::new());
         while let Some(node) = pending.pop() {
-            pending.extend(node.named_children(&mut node.walk()));
+            pending.extend(node.named_children());
             let others = is_variable(node).then(|| self.named(self.text_of(node), scope.clone(), |_| true));
             uses.extend(others.into_iter().flatten().filter(|it| *it != node).map(|it| (self.file, it.byte_range())));
         }
@@ -102,7 +101,7 @@ impl<'a> Parsed<'a> {
     pub fn parameter(&self, function: &Range<usize>, position: usize) -> Option<Node<'_>> {
         let function = self.node(function).filter(|node| is_function(*node))?;
         let listed = function.child_by_field_name("parameters").and_then(|list| {
-            let all: Vec<Node<'_>> = list.named_children(&mut list.walk()).collect();
+            let all: Vec<Node<'_>> = list.named_children().collect();
             all.get(position).or(all.last().filter(|last| self.text_of(**last).starts_with("..."))).copied()
         });
         listed.or(function.child_by_field_name("parameter"))

@@ -16,7 +16,7 @@ use crate::detect::scripts::code::step_at;
 use crate::detect::scripts::graph::ScriptGraph;
 use crate::detect::scripts::search::{Cleared, Goal, Search};
 use crate::detect::shell::Process;
-use crate::detect::tools::{self};
+use crate::detect::tools;
 use crate::model::{ChainStep, Memo, Span, limits, path};
 
 /// What has been worked out for all scripts.

@@ -64,13 +64,12 @@ pub fn named(modules: &Modules, candidates: &Candidates, file: FileId, text: &st
             && has_migrations(&text[text.floor_char_boundary(at.saturating_sub(80))..at + word.len()]);
         let before = text[..at].trim_end_matches(['\'', '"', '`']).trim_end();
         let is_chosen = before.ends_with([':', '(']) && DRIVER_KEYS.iter().any(|key| before.ends_with(key));
-        let configs = candidates
-            .configs(word)
-            .filter(|config| *config != from && folders(modules, config)[1] == folders(modules, from)[1]);
-        let is_name = before.ends_with("name:") || before.ends_with('(');
-        found.extend(
-            configs.filter(|_| is_name && !word.contains('/')).map(|config| (at as u32, Named::File(config.clone()))),
-        );
+        if before.ends_with("name:") || before.ends_with('(') {
+            let is_near =
+                |config: &&String| *config != from && folders(modules, config)[1] == folders(modules, from)[1];
+            let configs = candidates.configs(word).filter(is_near);
+            found.extend(configs.map(|config| (at as u32, Named::File(config.clone()))));
+        }
         let is_plain = word.bytes().all(is_word_byte) && !is_migration && !candidates.stray_names.contains(word);
         // `runner.import('/a.js')` is a method like any other.
         let is_load = ["from", "import", "import(", " require("].iter().any(|load| before.ends_with(load))
@@ -175,7 +174,8 @@ fn command_lines(text: &str) -> impl Iterator<Item = (u32, Named)> {
         }
         let (program, after) =
             rest.split_at(rest.bytes().take_while(|&byte| byte.is_ascii_lowercase() || byte == b'-').count());
-        (programs::starts_commands(program) || is_among(program, "cd cross-env make nx turbo")).then_some(())?;
+        (programs::starts_commands(program) || matches!(program, "cd" | "cross-env" | "make" | "nx" | "turbo"))
+            .then_some(())?;
         let line = match after.strip_prefix(quote) {
             Some(after) => {
                 let list = after.strip_prefix(',')?.trim_start().trim_start_matches("args:").trim_start();

@@ -23,7 +23,9 @@ pub fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 fn word_before(text: &str, end: usize) -> (usize, &str) {
-    let is_part = |byte: u8| is_word_byte(byte) || !byte.is_ascii() || b"@#./*-{},[]+".contains(&byte);
+    let is_part = |byte: u8| {
+        is_word_byte(byte) || !byte.is_ascii() || matches!(byte, b'@' | b'#' | b'*'..=b'/' | b'{' | b'}' | b'[' | b']')
+    };
     let start = text.as_bytes()[..end].iter().rposition(|&byte| !is_part(byte)).map_or(0, |gap| gap + 1);
     (start, &text[start..end])
 }

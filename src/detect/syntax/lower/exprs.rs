@@ -1,7 +1,5 @@
 //! Expressions. A kind that is not modelled is opaque, and everything in it escapes.
 
-use tree_sitter::Node;
-
 use super::super::facts::*;
 use super::super::literal::unescape;
 use super::functions::{lower_class, lower_function};
@@ -11,6 +9,7 @@ use super::objects::{computed_key, is_called_implicitly, lower_key, lower_member
 use super::patterns::{PatternTarget, bind, write};
 use super::statements::known_statement;
 use super::walker::Walker;
+use crate::detect::tree::Node;
 
 pub fn lower_expr(walker: &mut Walker<'_, '_>, node: Node<'_>) -> ExprId {
     let kind = match node.kind() {
@@ -132,7 +131,7 @@ fn lower_argument(walker: &mut Walker<'_, '_>, node: Node<'_>) -> Argument {
 /// A hole, as in `[, a]`, is an element too.
 fn lower_elements(walker: &mut Walker<'_, '_>, array: Node<'_>) -> Vec<Argument> {
     let (mut elements, mut is_after_comma) = (Vec::new(), true);
-    for child in array.children(&mut array.walk()).filter(|child| !child.is_extra() || child.is_error()) {
+    for child in array.children().filter(|child| !child.is_extra() || child.is_error()) {
         if child.is_named() {
             elements.push(lower_argument(walker, child));
         } else if child.kind() == "," && is_after_comma {

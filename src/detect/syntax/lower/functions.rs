@@ -2,13 +2,12 @@
 
 use std::sync::OnceLock;
 
-use tree_sitter::Node;
-
 use super::super::facts::*;
 use super::nodes::{children, has_keyword};
 use super::objects::{is_called_implicitly, lower_key, property_of};
 use super::patterns::{PatternTarget, bind};
 use super::walker::{BodyCursor, Walker};
+use crate::detect::tree::Node;
 
 /// A function of any kind. Where its body was cut from the text, that is left for later.
 pub fn lower_function(walker: &mut Walker<'_, '_>, node: Node<'_>) -> ExprId {
@@ -115,7 +114,7 @@ fn define_implicit(walker: &mut Walker<'_, '_>, name: &str, value: ExprKind, nod
 fn lower_parameters(walker: &mut Walker<'_, '_>, node: Node<'_>) {
     let list = node.child_by_field_name("parameters").map(children);
     let parameters = list.unwrap_or_else(|| node.child_by_field_name("parameter").into_iter().collect());
-    let kind_of = |parameter: Node<'_>| parameter.child_by_field_name("pattern").unwrap_or(parameter).kind().to_owned();
+    let kind_of = |parameter: Node<'_>| parameter.child_by_field_name("pattern").unwrap_or(parameter).kind();
     for (number, parameter) in (1..).zip(parameters.into_iter().filter(|&parameter| kind_of(parameter) != "this")) {
         let is_rest = kind_of(parameter) == "rest_pattern";
         let value = walker.add(if is_rest { ExprKind::Rest(number) } else { ExprKind::Parameter(number) }, parameter);

@@ -1,11 +1,10 @@
 //! `import` and `export` statements, and calls that load a plain string.
 
-use tree_sitter::Node;
-
 use super::super::facts::*;
 use super::nodes::{children, has_keyword};
 use super::objects::lower_member;
 use super::walker::Walker;
+use crate::detect::tree::Node;
 
 fn is_marked_type(node: Node<'_>) -> bool {
     has_keyword(node, "type") || has_keyword(node, "typeof")

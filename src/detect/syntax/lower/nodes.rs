@@ -1,6 +1,6 @@
 //! Questions about one node of the tree.
 
-use tree_sitter::Node;
+use crate::detect::tree::Node;
 
 pub fn is_function(node: Node<'_>) -> bool {
     matches!(
@@ -15,10 +15,14 @@ pub fn is_function(node: Node<'_>) -> bool {
 }
 
 /// The named children, without comments.
+pub fn parts(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    node.named_children().filter(|child| !child.is_extra() || child.is_error())
+}
+
 pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra() || child.is_error()).collect()
+    parts(node).collect()
 }
 
 pub fn has_keyword(node: Node<'_>, keyword: &str) -> bool {
-    node.children(&mut node.walk()).any(|child| !child.is_named() && child.kind() == keyword)
+    node.children().any(|child| !child.is_named() && child.kind() == keyword)
 }

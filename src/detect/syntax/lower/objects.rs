@@ -1,9 +1,8 @@
 //! Keys, members and properties, as objects, classes, patterns and imports all have them.
 
-use tree_sitter::Node;
-
 use super::super::facts::*;
 use super::walker::Walker;
+use crate::detect::tree::Node;
 
 /// Methods that the language calls by itself, as `for await`, `await` and a template do.
 const IMPLICIT_METHODS: [&str; 4] = ["then", "toString", "toJSON", "valueOf"];

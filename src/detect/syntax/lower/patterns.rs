@@ -1,11 +1,10 @@
 //! Destructuring: each name gets the member or element that it stands for.
 
-use tree_sitter::Node;
-
 use super::super::facts::*;
 use super::nodes::children;
 use super::objects::lower_member;
 use super::walker::Walker;
+use crate::detect::tree::Node;
 
 #[derive(Clone, Copy)]
 pub enum PatternTarget {
@@ -52,7 +51,7 @@ fn bind_pattern(
             // A Set or a generator can be taken apart too, so it is read as `[...iterable]`.
             let list = walker.add(ExprKind::Skip(iterable, 0), node);
             let mut index = 0;
-            for entry in node.children(&mut node.walk()).filter(|entry| !entry.is_extra()) {
+            for entry in node.children().filter(|entry| !entry.is_extra()) {
                 let kind = match entry.kind() {
                     "rest_pattern" => ExprKind::Skip(list, index),
                     _ if entry.is_named() => ExprKind::Member(list, Key::Named(index.to_string().into())),

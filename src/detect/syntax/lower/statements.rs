@@ -1,7 +1,5 @@
 //! Statements and declarations.
 
-use tree_sitter::Node;
-
 use super::super::facts::*;
 use super::functions::{lower_class, lower_function};
 use super::imports::{lower_export, lower_import};
@@ -9,6 +7,7 @@ use super::nodes::{children, has_keyword};
 use super::objects::lower_key;
 use super::patterns::{PatternTarget, bind};
 use super::walker::Walker;
+use crate::detect::tree::Node;
 
 /// `var` and `function` declare their names in a body's outermost scope.
 const HOISTED: ScopeId = ScopeId(0);
@@ -146,7 +145,7 @@ fn lower_cases(walker: &mut Walker<'_, '_>, node: Node<'_>) {
     for (case, fit) in cases.into_iter().zip(fits) {
         let own = fit.unwrap_or(none_fits);
         let test = falls_in.map_or(own, |before| walker.operation(Operator::Or, &[before, own], case));
-        let statements: Vec<Node<'_>> = case.children_by_field_name("body", &mut case.walk()).collect();
+        let statements: Vec<Node<'_>> = case.children_by_field_name("body").collect();
         walker.assuming(test, true, |walker| statements.iter().for_each(|&inner| _ = walker.statement(inner)));
         falls_in = Some(test).filter(|_| !statements.last().is_some_and(|&last| walker.always_leaves(last)));
     }

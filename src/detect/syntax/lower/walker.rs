@@ -1,19 +1,18 @@
 //! The body that is being built, the place in it, and the steps down the tree.
 
-use tree_sitter::{Node, Tree};
-
 use super::super::excerpt::Excerpt;
 use super::super::facts::*;
 use super::super::forms::FormsByNode;
 use super::super::literal::unescape;
-use super::nodes::children;
+use super::nodes::{children, parts};
+use crate::detect::tree::{Node, Tree};
 use crate::model::{Span, limits};
 
 /// One parsed text, with the forms that the queries found in it.
 pub struct ParsedText<'t> {
     pub excerpt: &'t Excerpt,
     pub text: &'t str,
-    pub tree: &'t Tree,
+    pub tree: Tree,
     pub marks: FormsByNode,
 }
 
@@ -233,7 +232,7 @@ impl<'w, 't> Walker<'w, 't> {
     /// The value of a node's last child. The others only run.
     pub fn last_child(&mut self, node: Node<'_>) -> ExprId {
         let mut last = None;
-        for child in children(node) {
+        for child in parts(node) {
             match child.kind() {
                 "ERROR" => _ = self.escaping(child),
                 "type_annotation" => {}
@@ -244,7 +243,7 @@ impl<'w, 't> Walker<'w, 't> {
     }
 
     pub fn statements(&mut self, block: Node<'_>) {
-        for statement in children(block) {
+        for statement in parts(block) {
             self.statement(statement);
         }
     }
@@ -267,7 +266,7 @@ impl<'w, 't> Walker<'w, 't> {
 
     /// Whether the code after a statement is never reached from it.
     pub fn always_leaves(&self, node: Node<'_>) -> bool {
-        let last = if node.kind() == "statement_block" { children(node).pop() } else { Some(node) };
+        let last = if node.kind() == "statement_block" { parts(node).last() } else { Some(node) };
         last.is_some_and(|last| match last.kind() {
             "continue_statement" | "break_statement" | "return_statement" | "throw_statement" => true,
             "try_statement" => {

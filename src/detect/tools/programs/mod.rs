@@ -79,8 +79,13 @@ pub fn ignores_open_words(words: &[String]) -> bool {
         || program == "git" && git_runs_nothing()
 }
 
-fn is_in(name: &str, sections: &[&[ProgramRow]]) -> bool {
-    sections.iter().copied().flatten().any(|program| is_among(name, program.names))
+fn is_wrapper(name: &str) -> bool {
+    static WRAPPERS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| names_in(&[table::WRAPPERS]));
+    WRAPPERS.contains(name)
+}
+
+fn is_app(name: &str) -> bool {
+    partial::APPS.iter().any(|program| is_among(name, program.names))
 }
 
 fn names_in(sections: &[&[ProgramRow]]) -> FxHashSet<&'static str> {
@@ -100,7 +105,22 @@ fn is_tool(name: &str) -> bool {
 
 /// Whether text that starts with this word is likely a command line, and no sentence.
 pub fn starts_commands(word: &str) -> bool {
-    is_among(word, "node tsx bun bunx deno npm npx pnpm yarn sh bash playwright cypress")
+    matches!(
+        word,
+        "node"
+            | "tsx"
+            | "bun"
+            | "bunx"
+            | "deno"
+            | "npm"
+            | "npx"
+            | "pnpm"
+            | "yarn"
+            | "sh"
+            | "bash"
+            | "playwright"
+            | "cypress"
+    )
 }
 
 /// Whether a program is sure to take the value of any flag for text or for a file to read.
@@ -116,7 +136,7 @@ pub fn takes_only_data(name: &str) -> bool {
 /// Whether a program executes a config with any of its subcommands.
 pub fn runs_config(name: &str) -> bool {
     row(name).is_some_and(|does| does.has_part(|part| matches!(part, Does::RunsConfig(_) | Does::Parses(..))))
-        && !is_in(name, &[table::WRAPPERS])
+        && !is_wrapper(name)
 }
 
 /// Whether it runs commands from its config with any of them.
@@ -147,11 +167,9 @@ pub fn picks(name: &str, words: &[String], actions: &[Action]) -> Option<bool> {
         // Bun's bundler runs macros.
         "bun" => words.first().is_some_and(|first| first == "build").then_some(true),
         // A wrapper's config is that of a coverage tool, or a list of variables.
-        _ if is_in(name, &[table::WRAPPERS]) => Some(false),
+        _ if is_wrapper(name) => Some(false),
         _ if !is_tool(name) || actions.iter().any(|action| matches!(action, Action::Tests(..))) => None,
-        _ => {
-            Some(actions.iter().any(executes) || is_in(name, &[partial::APPS]) && words.iter().any(|it| it == "build"))
-        }
+        _ => Some(actions.iter().any(executes) || words.iter().any(|it| it == "build") && is_app(name)),
     }
 }
 

@@ -76,11 +76,15 @@ pub struct FlowGraph<'a> {
     pub launcher_reads: Vec<(NodeId, TokenId)>,
     pub work: VecDeque<SolverTask>,
     libraries: FxHashMap<Term, TokenId>,
+    pub library_members: FxHashMap<(TokenId, &'a str), LibraryMember>,
     /// How many tokens the nodes hold in all, besides the first of each.
     pub pairs: usize,
     /// The tokens of each node after its first few, which are searched in place.
     held: FxHashSet<(NodeId, TokenId)>,
 }
+
+/// What reading a key of a library's token gives, and whether that may start a browser.
+type LibraryMember = (SmallVec<[TokenId; 4]>, bool);
 
 pub enum SolverTask {
     /// The node has new tokens.
@@ -140,6 +144,7 @@ impl<'a> FlowGraph<'a> {
             launcher_reads,
             work,
             libraries,
+            library_members: FxHashMap::default(),
             pairs,
             held,
         };

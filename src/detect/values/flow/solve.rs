@@ -119,12 +119,14 @@ fn read<'a>(graph: &mut FlowGraph<'a>, token: TokenId, key: &'a str, to: NodeId)
             if library::is_argv(&object, key) {
                 return graph.hold(to, ARGV);
             }
-            let is_launcher = matches!(object.kind(), Kind::External(name) if library::may_be_launcher(name, key));
+            let (members, is_launcher) = graph.library_members.get(&(token, key)).cloned().unwrap_or_else(|| {
+                let is_launcher = matches!(object.kind(), Kind::External(name) if library::may_be_launcher(name, key));
+                let members =
+                    library::coarse_member(&object, key).alternatives().iter().map(|it| graph.library(it)).collect();
+                graph.library_members.entry((token, key)).or_insert((members, is_launcher)).clone()
+            });
             graph.launcher_reads.extend(is_launcher.then_some((to, token)));
-            for member in library::coarse_member(&object, key).alternatives() {
-                let member = graph.library(member);
-                graph.hold(to, member);
-            }
+            members.into_iter().for_each(|member| graph.hold(to, member));
         }
         TokenKind::Object(ObjectClass::Array | ObjectClass::Map) if matches!(key, "length" | "size") => {
             graph.hold(to, PRIMITIVE)

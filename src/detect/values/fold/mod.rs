@@ -57,8 +57,7 @@ pub fn apply<'a, H: Heap<'a>>(heap: &mut H, op: Op, operands: &[Term]) -> Term {
             widened(&pending(&op, operands), Limit::Sources)
         }
         _ => operands[0].each(&mut |first| {
-            let operation =
-                Term::new(Kind::Pending(op.clone()), [std::slice::from_ref(first), &operands[1..]].concat());
+            let operation = Term::new(Kind::Pending(op.clone()), [first].into_iter().chain(&operands[1..]).cloned());
             match first.is_value() {
                 true if first.has_heap() => heap.remember(operation, on_value),
                 true => on_value(heap, &operation),

@@ -1,6 +1,7 @@
 //! Fills in symbols, and takes a term apart by its picks.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::heap::*;
 use crate::detect::pattern::ANY_TEXT;
@@ -34,7 +35,7 @@ pub fn substitute<'a>(heap: &mut impl Heap<'a>, term: &Term, values: &[(Term, Te
         {
             return Term::new(Kind::Binding(function), [Kind::AnyCall(function).into()]);
         }
-        let mut operands = Vec::with_capacity(term.operands().len());
+        let mut operands = SmallVec::<[Term; 4]>::with_capacity(term.operands().len());
         for operand in term.operands() {
             // The value of a guard that fails is never needed.
             let is_ruled_out = *term.kind() == Kind::When && operands.first().and_then(Term::truth) == Some(false);

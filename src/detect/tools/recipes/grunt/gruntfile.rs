@@ -1,10 +1,11 @@
 //! What a Gruntfile tells Grunt: its tasks and its config. Only values that are written out in the file are known.
 
 use rustc_hash::FxHashMap;
-use tree_sitter::{Node, Parser};
+use tree_sitter::Parser;
 
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::syntax::Grammar;
+use crate::detect::tree::{Node, Tree};
 use crate::detect::values::setting::{Setting, TermListPart};
 use crate::model::limits;
 
@@ -39,7 +40,7 @@ struct Reader<'t> {
 }
 
 fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+    node.named_children().filter(|child| child.kind() != "comment").collect()
 }
 
 fn arguments(call: Node<'_>) -> Vec<Node<'_>> {
@@ -50,7 +51,7 @@ fn arguments(call: Node<'_>) -> Vec<Node<'_>> {
 pub fn calls(text: &str, grammar: Grammar) -> Option<Vec<GruntCall>> {
     let mut parser = Parser::new();
     parser.set_language(&grammar.language()).ok().filter(|()| text.len() <= limits::PARSE_ALONE_BYTES)?;
-    let tree = parser.parse(text, None).filter(|tree| !tree.root_node().has_error())?;
+    let tree = Tree::new(&parser.parse(text, None).filter(|tree| !tree.root_node().has_error())?);
     let mut reader = Reader { text, uses: FxHashMap::default(), nodes: 0 };
     let (mut found, mut pending) = (Vec::new(), vec![(tree.root_node(), None)]);
     while let Some((node, mut task)) = pending.pop() {
@@ -65,7 +66,7 @@ pub fn calls(text: &str, grammar: Grammar) -> Option<Vec<GruntCall>> {
     let calls = found.into_iter().map(|(method, node, task)| GruntCall {
         method: method.to_owned(),
         args: arguments(node).into_iter().map(|argument| reader.value(argument, 0)).collect(),
-        line: node.start_position().row as u32 + 1,
+        line: node.row() + 1,
         task: task.map(|name| reader.text_of(name, 0)),
     });
     Some(calls.collect())
@@ -107,7 +108,9 @@ impl<'t> Reader<'t> {
                 };
                 pattern::concat(&text, &piece)
             })),
-            ("binary_expression", &[left, right]) if node.child(1).is_some_and(|operator| operator.kind() == "+") => {
+            ("binary_expression", &[left, right])
+                if node.children().nth(1).is_some_and(|operator| operator.kind() == "+") =>
+            {
                 Setting::Text(pattern::concat(&self.text_of(left, depth), &self.text_of(right, depth)))
             }
             ("ternary_expression", [_, branches @ ..]) | ("parenthesized_expression", branches) => {
