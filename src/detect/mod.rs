@@ -50,12 +50,7 @@ impl Detector {
 /// Runs `work` on the detector's threads, whose stacks hold the deepest source that it reads.
 pub fn on_workers<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     static POOL: OnceLock<Option<rayon::ThreadPool>> = OnceLock::new();
-    let build = || {
-        // A worker often waits for a result that another is working out, so one more keeps every core busy.
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = if std::env::var_os("RAYON_NUM_THREADS").is_some() { 0 } else { cores + 1 };
-        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(limits::STACK_BYTES).build().ok()
-    };
+    let build = || rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_BYTES).build().ok();
     match POOL.get_or_init(build) {
         Some(pool) => pool.install(work),
         None => work(),

@@ -1,7 +1,5 @@
 //! The files that a path with wildcards may mean: `./gates/${name}.mjs`.
 
-use memchr::memmem::Finder;
-
 use super::build_output::BuildOutput;
 use crate::detect::pattern::{self, ANY};
 use crate::detect::project::{Index, Project};
@@ -42,7 +40,7 @@ pub fn is_source(file: &str) -> bool {
 fn sources_matching<'a>(index: &'a Index, wanted: &str) -> Vec<&'a str> {
     let wanted = wanted.strip_prefix(&format!("{ANY}/")).map_or(wanted.to_owned(), |rest| format!("{ANY}{rest}"));
     let name = path::without_extension(path::file_name(pattern::suffix(&wanted)));
-    let name = Finder::new(if name.starts_with('.') { "" } else { name });
+    let name = if name.starts_with('.') { "" } else { name };
     let fits = |file: &&str| {
         let stem = path::without_extension(file);
         let as_built = format!("{stem}.{}", path::extension(file).replace("tsx", "js").replace("ts", "js"));
@@ -50,14 +48,15 @@ fn sources_matching<'a>(index: &'a Index, wanted: &str) -> Vec<&'a str> {
             .iter()
             .any(|name| pattern::matches(&wanted, name))
     };
-    let files = index
-        .starting_with(pattern::prefix(&wanted))
-        .iter()
-        .chain(index.ignored(pattern::prefix(&wanted)))
-        .map(String::as_str);
     // A built name differs only in its extension, so a source has each literal part that has none.
-    let parts: Vec<Finder<'_>> =
-        wanted.split(ANY).skip(1).filter(|part| !part.contains('.')).map(Finder::new).collect();
-    let has_parts = |file: &str| parts.iter().chain([&name]).all(|part| part.find(file.as_bytes()).is_some());
+    let parts: Vec<&str> = wanted.split(ANY).skip(1).filter(|part| !part.contains('.')).chain([name]).collect();
+    let (prefix, longest) = (pattern::prefix(&wanted), parts.iter().max_by_key(|part| part.len()));
+    let inside = index.starting_with(prefix);
+    let walked: Vec<&String> = match longest.filter(|part| part.len() > 1 && 16 * inside.len() > index.files.len()) {
+        Some(part) => index.containing(part),
+        None => inside.iter().collect(),
+    };
+    let has_parts = |file: &str| file.starts_with(prefix) && parts.iter().all(|part| file.contains(part));
+    let files = walked.into_iter().chain(index.ignored(prefix)).map(String::as_str);
     files.filter(|file| has_parts(file) && is_source(file)).filter(fits).collect()
 }

@@ -22,6 +22,8 @@ pub struct Index {
     pub files: Vec<String>,
     /// The place of each in `files`, by the hash of its path.
     positions: OnceLock<HashTable<usize>>,
+    /// All paths as one text, and where each starts.
+    all_paths: OnceLock<(String, Vec<usize>)>,
     others: FxHashMap<String, EntryKind>,
     /// The symlinks and whatever was ignored, sorted.
     unwalked: Vec<String>,
@@ -67,6 +69,7 @@ impl Index {
             root: slashed(root),
             files,
             positions: OnceLock::new(),
+            all_paths: OnceLock::new(),
             others,
             unwalked,
             links,
@@ -82,7 +85,7 @@ impl Index {
         let file = self.relative(absolute).to_owned();
         if let (None, Err(at)) = (self.kind(&file), self.files.binary_search(&file)) {
             self.files.insert(at, file.clone());
-            (self.positions, self.matches) = Default::default();
+            (self.positions, self.all_paths, self.matches) = Default::default();
             self.others.extend(path::ancestors(path::parent(&file)).map(|dir| (dir.to_owned(), EntryKind::Dir)));
         }
         self.supplied.insert(file, text.into());
@@ -154,6 +157,19 @@ impl Index {
     /// The files whose path starts with `prefix`.
     pub fn starting_with(&self, prefix: &str) -> &[String] {
         with_prefix(&self.files, prefix)
+    }
+
+    /// The files whose path has `part` in it. One search through all paths is much quicker than one in each.
+    pub fn containing(&self, part: &str) -> Vec<&String> {
+        let (text, starts) = self.all_paths.get_or_init(|| {
+            let starts = self.files.iter().scan(0, |at, file| Some(std::mem::replace(at, *at + file.len() + 1)));
+            (self.files.join("\0"), starts.collect())
+        });
+        let places = memchr::memmem::find_iter(text.as_bytes(), part);
+        let mut found: Vec<usize> =
+            places.filter_map(|at| starts.partition_point(|&start| start <= at).checked_sub(1)).collect();
+        found.dedup();
+        found.into_iter().map(|at| &self.files[at]).collect()
     }
 
     /// False only where the path of no file, walked or not, starts with `prefix`.

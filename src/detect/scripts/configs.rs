@@ -11,7 +11,7 @@ use crate::detect::values::fold::{self, merge_picks, unary};
 use crate::detect::values::setting::{Setting, TermListPart};
 use crate::detect::values::term::{Kind, Op, Shape, Term};
 use crate::detect::values::{Evaluator, Events, Question, lists};
-use crate::model::{Memo, limits};
+use crate::model::{Memo, limits, path};
 
 #[derive(Default)]
 pub struct Configs {
@@ -52,6 +52,9 @@ fn default_export(reach: &Reach<'_>, file: FileId) -> Term {
         if !config.has_gap() || !selection.fill(&eval.gaps, false, |_| true) {
             return config;
         }
+        if selection.words() > limits::HELPER_WORDS && is_of_bundler(reach, file) && !has_gap_outside_plugins(&config) {
+            return config;
+        }
         // A file that is loaded by a computed path is not among those that the imports reach.
         let loaded = eval.gaps.exports.iter().filter(|(_, name)| name.is_none());
         let new: Vec<_> =
@@ -60,6 +63,20 @@ fn default_export(reach: &Reach<'_>, file: FileId) -> Term {
             roots.extend(new);
             reached = Reached::new(reach, &roots, |_| true);
         }
+    }
+}
+
+/// A bundler's plugins are objects, and never names of modules. So only a small helper is read, for the options that it passes on.
+fn is_of_bundler(reach: &Reach<'_>, file: FileId) -> bool {
+    let tool = path::file_name(reach.view.modules().path(file)).split('.').next();
+    matches!(tool, Some("vite" | "vitest" | "rollup" | "rolldown" | "webpack" | "rspack"))
+}
+
+fn has_gap_outside_plugins(config: &Term) -> bool {
+    match (config.kind(), config.operands()) {
+        (Kind::List, [key, _]) if key.as_text() == Some("plugins") => false,
+        (_, []) => config.has_gap(),
+        (_, parts) => config.has_gap() && parts.iter().any(has_gap_outside_plugins),
     }
 }
 

@@ -293,6 +293,23 @@ pub struct ImportedName {
 }
 
 impl Body {
+    /// Gives up the spare room of its largest lists, since it is kept to the end of the run. The allocator would not shrink them
+    /// in place.
+    pub(super) fn compacted(mut self) -> Self {
+        fn compact<T>(list: &mut Vec<T>) {
+            let mut exact = Vec::with_capacity(list.len());
+            exact.append(list);
+            *list = exact;
+        }
+        compact(&mut self.exprs);
+        compact(&mut self.scopes);
+        compact(&mut self.variables);
+        compact(&mut self.functions);
+        compact(&mut self.calls);
+        compact(&mut self.statements);
+        self
+    }
+
     pub fn kind(&self, expr: ExprId) -> &ExprKind {
         &self[expr].kind
     }

@@ -11,34 +11,46 @@ use crate::model::Span;
 /// A function body that is shorter than this costs less to parse at once than to come back to.
 const MIN_DEFERRED_BYTES: u32 = 48;
 
+/// The fields are those of the tokenizer's `Parts`.
 pub struct Outline {
-    parts: Parts,
-    length: usize,
+    bodies: Box<[Span]>,
+    prose: Box<[Span]>,
+    top_level: Box<[TopToken]>,
+    is_top_level_whole: bool,
+    is_cut_short: bool,
 }
 
 impl Outline {
     pub fn new(text: &str, grammar: Grammar) -> Option<Self> {
-        Some(Self { parts: tokenizer::read(text, grammar)?, length: text.len() })
+        // It is kept to the end of the run, and a copy of a list has no room to spare.
+        let Parts { bodies, prose, top_level, is_top_level_whole, is_cut_short, .. } = tokenizer::read(text, grammar)?;
+        Some(Self {
+            bodies: bodies[..].into(),
+            prose: prose[..].into(),
+            top_level: top_level[..].into(),
+            is_top_level_whole,
+            is_cut_short,
+        })
     }
 
     /// Whether it knows where each function and statement of the text ends.
     pub fn can_cut(&self) -> bool {
-        !self.parts.is_cut_short
+        !self.is_cut_short
     }
 
     /// The tokens outside all brackets, and whether those reach to the end of the text.
     pub fn top_level(&self) -> (&[TopToken], bool) {
-        (&self.parts.top_level, self.parts.is_top_level_whole)
+        (&self.top_level, self.is_top_level_whole)
     }
 
     /// The comments and sentences that end after an offset, in order.
     pub fn prose_from(&self, at: u32) -> &[Span] {
-        &self.parts.prose[self.parts.prose.partition_point(|prose| prose.end <= at)..]
+        &self.prose[self.prose.partition_point(|prose| prose.end <= at)..]
     }
 
     /// The outermost function bodies in `span` that are worth parsing later, but for the one that ends it.
     pub fn inner_bodies(&self, span: Span, is_function: bool) -> Vec<Span> {
-        let mut rest = &self.parts.bodies[self.parts.bodies.partition_point(|body| body.start < span.start)..];
+        let mut rest = &self.bodies[self.bodies.partition_point(|body| body.start < span.start)..];
         let mut bodies = Vec::new();
         while let Some((&body, after)) = rest.split_first().filter(|(body, _)| body.start < span.end) {
             rest = after;
@@ -54,27 +66,27 @@ impl Outline {
     pub fn may_be_code(&self, at: u32) -> bool {
         self.prose_from(at).first().is_none_or(|prose| at < prose.start)
     }
+}
 
-    /// What is left of the text without the statements that touch none of the sorted `places`.
-    pub fn keep(&self, places: &[Span]) -> Vec<Span> {
-        let (mut pieces, mut kept_from, mut next, mut reach) = (Vec::new(), 0, 0, 0);
-        for statement in &self.parts.statements {
-            if statement.start < kept_from {
-                continue;
-            }
-            while let Some(place) = places.get(next).filter(|place| place.start < statement.start) {
-                (reach, next) = (reach.max(place.end), next + 1);
-            }
-            if reach <= statement.start && places.get(next).is_none_or(|place| place.start >= statement.end) {
-                if statement.start > kept_from {
-                    pieces.push(Span { start: kept_from, end: statement.start });
-                }
-                kept_from = statement.end;
-            }
+/// What is left of the text without the statements that touch none of the sorted `places`.
+pub fn keep(text: &str, grammar: Grammar, places: &[Span]) -> Option<Vec<Span>> {
+    let (mut pieces, mut kept_from, mut next, mut reach) = (Vec::new(), 0, 0, 0);
+    for statement in tokenizer::read(text, grammar)?.statements {
+        if statement.start < kept_from {
+            continue;
         }
-        pieces.push(Span::new(kept_from as usize, self.length));
-        pieces
+        while let Some(place) = places.get(next).filter(|place| place.start < statement.start) {
+            (reach, next) = (reach.max(place.end), next + 1);
+        }
+        if reach <= statement.start && places.get(next).is_none_or(|place| place.start >= statement.end) {
+            if statement.start > kept_from {
+                pieces.push(Span { start: kept_from, end: statement.start });
+            }
+            kept_from = statement.end;
+        }
     }
+    pieces.push(Span::new(kept_from as usize, text.len()));
+    Some(pieces)
 }
 
 #[cfg(test)]
@@ -83,7 +95,7 @@ mod tests {
 
     fn kept(text: &str) -> Option<String> {
         let at = text.find("HIT").unwrap();
-        let pieces = Outline::new(text, Grammar::JavaScript)?.keep(&[Span::new(at, at + 1)]);
+        let pieces = keep(text, Grammar::JavaScript, &[Span::new(at, at + 1)])?;
         Some(pieces.iter().map(|piece| text[piece.range()].trim()).collect::<Vec<_>>().join("…"))
     }
 

@@ -9,7 +9,7 @@ use super::excerpt::Excerpt;
 use super::facts::{Body, ExprKind, Function, FunctionKind, Import, ScopeId, VariableId};
 use super::language::{Dialect, Grammar, ParseError};
 use super::lower::{self, Lowered, ParsedText};
-use super::outline::Outline;
+use super::outline::{self, Outline};
 use super::scan::{self, Hit, word_offsets};
 use super::words::Words;
 use super::{blocks, forms, literal, parse, recover, whole_tree};
@@ -262,7 +262,8 @@ impl Source {
     fn lower_around_loads(&self) -> Result<Body, ParseError> {
         let outline = self.cuts().ok_or(ParseError::TooLarge)?;
         let hits = self.loads().iter().map(|hit| hit.at).filter(|&at| outline.may_be_code(at));
-        let pieces = outline.keep(&hits.map(|at| Span { start: at, end: at + 1 }).collect::<Vec<_>>());
+        let places: Vec<Span> = hits.map(|at| Span { start: at, end: at + 1 }).collect();
+        let pieces = outline::keep(&self.text, self.grammar, &places).ok_or(ParseError::TooLarge)?;
         self.lower_whole(&pieces, ["", ""], false)
     }
 

@@ -16,7 +16,7 @@ use crate::detect::pattern::{self, glob};
 use crate::detect::shell::{Process, is_among};
 use crate::detect::syntax::Dialect;
 use crate::detect::values::setting::Setting;
-use crate::model::path;
+use crate::model::{LineIndex, path};
 
 /// How the step starts in which a config names a package that may start a browser.
 pub const MAY_LOAD: &str = "may let";
@@ -260,8 +260,8 @@ fn words_of(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn line_of(text: &str, part: &str) -> u32 {
-    let before = &text.as_bytes()[..memchr::memmem::find(text.as_bytes(), part.as_bytes()).unwrap_or(0)];
-    memchr::memchr_iter(b'\n', before).count() as u32 + 1
+    let at = memchr::memmem::find(text.as_bytes(), part.as_bytes()).unwrap_or(0);
+    LineIndex::new(&text[..at]).line(at as u32)
 }
 
 fn named_in(edges: &mut Edges<'_>, tool: &str, (file, text): (&str, &str), strings: &[String], process: &Process) {

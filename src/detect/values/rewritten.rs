@@ -1,13 +1,14 @@
-//! The files that a package's scripts write, so that the repo does not say what code will find when it reads or lists them.
+//! The files that a package's code writes, so that the repo does not say what code will find when it reads or lists them.
 //!
-//! Only the text of the programs is searched, since this is asked while a value is worked out.
+//! Only the text is searched, since this is asked while a value is worked out.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use crate::detect::modules::{FileId, Modules};
+use crate::detect::modules::Modules;
 use crate::detect::pattern::ANY;
 use crate::detect::project::Package;
 use crate::detect::syntax::Dialect;
@@ -19,7 +20,7 @@ static VERB: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u:\b)(?:copy|cp|rename|write|output|save)[A-Za-z]*\(").expect("the pattern is valid")
 });
 
-/// Whether a script of a package around `file` may write it. A manifest is taken as it stands.
+/// Whether the code of a package around `file` may write it. A manifest is taken as it stands.
 pub fn is_rewritten(modules: &Modules, file: &str) -> bool {
     let (packages, name) = (&modules.project.packages, path::file_name(file));
     let mut scripts = packages.around(path::parent(file)).flat_map(|at| &packages.all[at].scripts);
@@ -27,7 +28,7 @@ pub fn is_rewritten(modules: &Modules, file: &str) -> bool {
         && (scripts.any(|script| command_writes(&script.command, name)) || !targets(modules, file).is_empty())
 }
 
-/// The names of the modules that a script of a package around the folder `dir` may write into it.
+/// The names of the modules that the code of a package around the folder `dir` may write into it.
 pub fn written_modules(modules: &Modules, dir: &str) -> Vec<String> {
     let targets = if modules.project.index.under(dir).is_empty() || dir.is_empty() {
         Arc::default()
@@ -40,7 +41,7 @@ pub fn written_modules(modules: &Modules, dir: &str) -> Vec<String> {
     names.map(|name| name.rsplit_once('}').map_or(name.to_owned(), |(_, end)| format!("{ANY}{end}"))).collect()
 }
 
-/// The text of each target of a write that names a file or a folder, in the programs of the packages around it.
+/// The text of each target of a write that names a file or a folder, in the code of the packages around it.
 fn targets(modules: &Modules, place: &str) -> Arc<Vec<String>> {
     let project = &modules.project;
     project.remember(&format!("writes of {place}"), || {
@@ -55,19 +56,18 @@ fn targets(modules: &Modules, place: &str) -> Arc<Vec<String>> {
     })
 }
 
-/// The texts of those of a package's `programs` that may write a file.
+/// The texts that may write a file, among a package's own source files and those that its scripts come to by imports.
 fn writers(modules: &Modules, package: &Package) -> Vec<Arc<str>> {
-    let texts =
-        programs(modules, package).into_iter().filter_map(|file| modules.project.index.text(modules.path(file)).ok());
-    texts.filter(|text| VERB.is_match(text)).collect()
-}
-
-/// The source files that a package's scripts name, and those that they import directly.
-fn programs(modules: &Modules, package: &Package) -> FxHashSet<FileId> {
+    let (index, packages) = (&modules.project.index, &modules.project.packages);
+    let is_own = |file: &&String| packages.nearest(path::parent(file)).is_some_and(|own| own.dir == package.dir);
+    let own = index.under(&package.dir).iter().filter(|file| Dialect::of_path(file).is_some()).filter(is_own);
     let words = package.scripts.iter().flat_map(|script| script.command.split([' ', '"', '\'', ';']));
     let named = words.filter(|word| Dialect::of_path(word).is_some()).map(|word| path::resolve(&package.dir, word));
-    let named = named.filter(|file| modules.project.index.position(file).is_some()).map(|file| modules.file_id(&file));
-    named.flat_map(|file| [&modules.scanned_imports(file)[..], &[file]].concat()).collect()
+    let named = named.filter(|file| index.position(file).is_some()).map(|file| modules.file_id(&file));
+    let imported = modules.scanned_closure(named.collect(), &mut FxHashSet::default());
+    let files: BTreeSet<&str> =
+        own.map(String::as_str).chain(imported.iter().map(|&file| modules.path(file))).collect();
+    files.into_iter().filter_map(|file| index.text_in_passing(file).ok()).filter(|text| VERB.is_match(text)).collect()
 }
 
 /// `> plan.json`, or `cp full.json plan.json`.

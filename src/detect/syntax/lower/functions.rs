@@ -84,7 +84,7 @@ fn in_new_body(walker: &mut Walker<'_, '_>, node: Node<'_>, lower: impl FnOnce(&
         walker.place = BodyCursor { is_nested: true, ..BodyCursor::default() };
         lower(walker);
     });
-    std::mem::replace(&mut walker.out.body, outer)
+    std::mem::replace(&mut walker.out.body, outer).compacted()
 }
 
 pub fn function_body(walker: &mut Walker<'_, '_>, node: Node<'_>) {

@@ -30,5 +30,9 @@ pub fn lower(part: &ParsedText<'_>, mut body: Body, is_function: bool) -> Result
         Some(function) => functions::function_body(&mut walker, function),
         None => walker.statements(root),
     }
-    if walker.is_too_deep { Err(ParseError::TooDeep) } else { Ok(walker.out) }
+    if walker.is_too_deep {
+        Err(ParseError::TooDeep)
+    } else {
+        Ok(Lowered { body: walker.out.body.compacted(), ..walker.out })
+    }
 }

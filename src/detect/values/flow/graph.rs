@@ -325,7 +325,7 @@ impl<'a> FlowGraph<'a> {
             return;
         }
         self[node].uses.push(used);
-        if self[node].passed > 0 {
+        if self[node].passed > 0 && !matches!(used, Use::Receiver(_) | Use::Argument(_) | Use::Stored) {
             self.work.push_back(SolverTask::Use(node, used, self[node].passed));
         }
     }

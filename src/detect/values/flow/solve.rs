@@ -155,8 +155,8 @@ fn inherit<'a>(graph: &mut FlowGraph<'a>, heir: TokenId, delegate: TokenId, key:
         _ => false,
     };
     // A literal's own property hides that of a prototype, and that of a spread before it.
-    let last_spread = graph[heir].properties.iter().rposition(|(key, _)| key.is_none()).unwrap_or(0);
-    let is_hidden = || graph[heir].properties[last_spread..].iter().any(|(own, _)| *own == Some(FlowKey::Named(key)));
+    let is_hidden =
+        || graph[heir].properties.iter().rev().map_while(|(own, _)| *own).any(|own| own == FlowKey::Named(key));
     if !is_absent
         && key != ANY_KEY
         && (key == "default"
