@@ -4,14 +4,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::args::{Args, is_among};
-use super::conditions;
-use super::output;
 use super::script::{ShellScript, children};
-use super::state::{Invocation, Shell};
-use super::words::{FIELD_BREAK, ONE_WORD, expand, found_files, home, word_lists};
+use super::state::{Invocation, Shell, Trap};
+use super::variables::{assign, forget, with_exported};
+use super::words::{ONE_WORD, expand, found_files, home, word_lists};
+use super::{functions, output};
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::tree::Node;
-use crate::model::{limits, path};
+use crate::model::path;
 
 /// What a redirect gives a command as its standard input.
 enum Input {
@@ -25,12 +25,13 @@ enum Input {
 pub fn run_command(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
     let mut process = shell.state.process.with_args(&[]);
     let (mut word_nodes, mut input) = (Vec::new(), shell.piped.take().map(Input::Text));
-    let mut all_redirects = Vec::new();
+    let (mut all_redirects, mut given) = (Vec::new(), Vec::new());
     for child in node.named_children() {
         match child.kind() {
             "variable_assignment" => shell.apart(|shell| {
                 let (name, value) = assign(shell, script, child);
                 process.set_variable(&name, &value);
+                given.push((name, value));
             }),
             "file_redirect" | "herestring_redirect" | "subshell" => {
                 all_redirects.push(child);
@@ -64,9 +65,11 @@ pub fn run_command(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'
     shell.branches += usize::from(has_choice);
     for words in lists.into_iter().filter(|words| !words.is_empty()) {
         shell.steps += 1;
+        let runs_shell_code = shell.functions.contains_key(&words[0]) || is_among(&words[0], "source . eval");
+        let given = if runs_shell_code { &given[..] } else { &[] };
         if let (Some(Input::Paths(paths)), Some(name)) = (&input, line_variable(&words)) {
             shell.state.variables_mut().insert(name.to_owned(), vec![paths.clone()]);
-        } else if !run_builtin(shell, script, node, &words) {
+        } else if !with_exported(shell, given, |shell| run_builtin(shell, script, node, &words)) {
             for cwd in [vec![process.cwd.clone()], shell.state.other_dirs.clone()].concat() {
                 let process = process.in_dir(&cwd);
                 let input = match &input {
@@ -135,29 +138,6 @@ fn read(shell: &Shell<'_>, file: &str) -> Option<String> {
     written.or_else(|| (shell.around.sourced)(file))
 }
 
-/// Gives the name, and the value as one pattern.
-pub fn assign(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) -> (String, String) {
-    let name = node.child_by_field_name("name").map_or("", |name| &script.text[name.byte_range()]);
-    let appends = script.text[node.byte_range()].get(name.len()..).is_some_and(|rest| rest.starts_with("+="));
-    let name = name.split('[').next().unwrap_or_default().to_owned();
-    let value = node.child_by_field_name("value");
-    let mut values = value.map_or_else(|| vec![String::new()], |value| expand(shell, script, value, true));
-    let old = shell.state.variables_mut().remove(&name).unwrap_or_default();
-    if appends && !old.is_empty() {
-        let gap = if value.is_some_and(|value| value.kind() == "array") { FIELD_BREAK } else { "" };
-        values = pattern::product(&old, &values, |old, new| [old, gap, new].concat());
-    }
-    if shell.branches > 0 {
-        values.extend(old.into_iter().filter(|old| !values.contains(old)).collect::<Vec<_>>());
-    }
-    let single = if let [value] = &values[..] { value.clone() } else { pattern::widen(&values) };
-    let is_small = values.len() <= limits::COMBINATIONS && values.iter().all(|value| value.len() <= limits::TEXT_BYTES);
-    shell.state.variables_mut().insert(name.clone(), if is_small { values } else { vec![ANY_TEXT.to_owned()] });
-    conditions::note_assignment(shell, script, &name, Some(&script.text[node.byte_range()]).filter(|_| !appends));
-    shell.outline.iter_mut().for_each(|outline| outline.assigned.push((name.clone(), single.clone())));
-    (name, single)
-}
-
 /// None for a redirect that leaves standard input alone.
 fn input_of(shell: &mut Shell<'_>, script: &Rc<ShellScript>, redirect: Node<'_>) -> Option<Input> {
     let operator = script.text[redirect.byte_range()].trim_start_matches([' ', '0']);
@@ -211,23 +191,15 @@ fn run_builtin(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, 
     let operand = args.iter().find(|arg| !arg.starts_with('-') || *arg == "-").map_or(ANY_TEXT, String::as_str);
     let operand = if operand == ONE_WORD { ANY_TEXT } else { operand };
     let line = script.first_line + node.row();
-    if let Some((own, body)) = shell.functions.remove(program) {
-        // It is out of the table while it runs, so `npm() { command npm "$@"; }` and recursion both end.
-        shell.functions.insert(program.to_owned(), (own.clone(), 0..0));
-        let outer = std::mem::replace(&mut shell.state.process.args, args.to_vec());
-        let found = (!body.is_empty()).then(|| own.tree.node_around(body.clone()));
-        let (outer_locals, outer_doubts) = (shell.hidden.len(), shell.doubts);
-        found.into_iter().for_each(|body| shell.visit(&own, body));
-        for (name, values) in shell.hidden.drain(outer_locals..).rev() {
-            shell.state.variables_mut().remove(&name);
-            shell.state.variables_mut().extend(values.map(|values| (name, values)));
-        }
-        (shell.state.process.args, shell.doubts) = (outer, outer_doubts);
-        shell.functions.insert(program.to_owned(), (own, body));
+    if shell.functions.contains_key(program) {
+        functions::call(shell, words);
         return true;
     }
     shell.state.has_exited |= shell.is_certain() && (program == "exit" || program == "exec" && !args.is_empty());
-    shell.doubts += usize::from(program == "return");
+    if program == "return" {
+        shell.doubts += 1;
+        shell.returned_from.push(shell.state.variables.clone());
+    }
     match program {
         "cd" if args.is_empty() => {
             let home = home(shell);
@@ -243,19 +215,41 @@ fn run_builtin(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, 
         }
         "eval" => shell.run_text(&args.join(" "), script.file.clone(), line),
         "trap" if args.len() > 1 && operand != "-" => {
-            shell.apart(|shell| shell.doubtfully(|shell| shell.run_text(operand, script.file.clone(), line)))
+            let trap = Trap { code: operand.to_owned(), file: script.file.clone(), line };
+            shell.run_trap(&trap);
+            shell.traps.push(trap);
         }
-        "read" | "mapfile" | "readarray" | "getopts" => {
-            shell.state.variables_mut().extend(args.iter().map(|name| (name.clone(), vec![ANY_TEXT.to_owned()])));
-        }
-        "shift" if shell.branches == 0 && !shell.state.process.args.iter().any(|arg| arg == ANY_TEXT) => {
+        "read" | "mapfile" | "readarray" | "getopts" => args.iter().for_each(|name| forget(shell, name)),
+        "printf" if args.first().is_some_and(|flag| flag == "-v") => forget(shell, operand),
+        "shift"
+            if shell.branches == 0
+                && shell.state.other_args.is_empty()
+                && !shell.state.process.args.iter().any(|arg| arg == ANY_TEXT) =>
+        {
             let count = operand.parse().unwrap_or(1).min(shell.state.process.args.len());
             shell.state.process.args.drain(..count);
         }
         // After a shift that may not happen, any argument can stand anywhere.
         "shift" => drop(shell.state.variables_mut().insert("#shifted".to_owned(), Vec::new())),
-        "set" if args.first().is_some_and(|first| first == "--") => shell.state.process.args = args[1..].to_vec(),
+        "set" => return set_arguments(shell, args),
         _ => return false,
+    }
+    true
+}
+
+/// `set -e -- a b` and `set a b` give the script new arguments. False for a `set` that only sets options.
+fn set_arguments(shell: &mut Shell<'_>, words: &[String]) -> bool {
+    let start = match words.iter().position(|word| word == "--") {
+        Some(at) => at + 1,
+        None if words.first().is_some_and(|first| !first.starts_with(['-', '+'])) => 0,
+        None => return false,
+    };
+    let old = std::mem::replace(&mut shell.state.process.args, words[start..].to_vec());
+    let others = &mut shell.state.other_args;
+    if shell.branches == 0 {
+        others.clear();
+    } else if !others.contains(&old) {
+        others.push(old);
     }
     true
 }

@@ -98,6 +98,7 @@ pub fn branches_of_case<'t>(shell: &mut Shell<'_>, script: &Rc<ShellScript>, nod
 pub fn arguments(shell: &Shell<'_>) -> Option<Vec<String>> {
     let args = &shell.state.process.args;
     let is_known = args.iter().all(|arg| pattern::is_exact(arg) && !glob::is_glob(arg))
+        && shell.state.other_args.is_empty()
         && !shell.state.variables.contains_key("#shifted");
     (is_known && shell.is_certain()).then(|| args.clone())
 }
@@ -135,8 +136,8 @@ fn value(shell: &mut Shell<'_>, script: &Rc<ShellScript>, word: Node<'_>) -> Opt
     (pattern::is_exact(&value) && !value.contains(['*', '?', '[', '(', ' '])).then_some(value)
 }
 
-/// Whether a word has the value that it expands to, whichever way the script came here. Most loops are read only once,
-/// so nothing in them has.
+/// Whether a word has the value that it expands to, whichever way the script came here. A loop is not read round by round,
+/// so nothing in it has.
 fn is_sure(shell: &Shell<'_>, script: &ShellScript, word: &str) -> bool {
     let variables = &shell.state.variables;
     let is_sure = |rest: &str| {
@@ -146,7 +147,7 @@ fn is_sure(shell: &Shell<'_>, script: &ShellScript, word: &str) -> bool {
             .next()
             .unwrap_or_default();
         match name.parse::<usize>() {
-            Ok(position) => position > 0 && !variables.contains_key("#shifted"),
+            Ok(position) => position > 0 && shell.state.other_args.is_empty() && !variables.contains_key("#shifted"),
             Err(_) => {
                 !name.is_empty()
                     && variables.get(name) == variables.get(&sure_key(name))
@@ -157,13 +158,13 @@ fn is_sure(shell: &Shell<'_>, script: &ShellScript, word: &str) -> bool {
     shell.is_certain() && !word.contains('`') && word.split('$').skip(1).all(is_sure)
 }
 
-/// Whether a script may set a variable other than by an assignment, as in `unset name` and `((name = 1))`.
+/// Whether a script may set a variable other than by an assignment, as in `((name = 1))` and `local -n other=name`.
 fn may_change_unseen(script: &str, name: &str) -> bool {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     script.match_indices(name).any(|(at, _)| {
         let line = script[..at].rsplit('\n').next().unwrap_or_default();
         let is_bare =
             !line.ends_with(|c| is_word(c) || c == '$' || c == '{') && !script[at + name.len()..].starts_with(is_word);
-        is_bare && ["((", "let ", "unset ", "printf -v", "-n "].iter().any(|setter| line.contains(setter))
+        is_bare && ["((", "let ", "-n "].iter().any(|setter| line.contains(setter))
     })
 }

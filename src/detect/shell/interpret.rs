@@ -5,13 +5,14 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::command::{assign, run_command};
+use super::command::run_command;
 use super::conditions::{self, Branch};
 use super::outline::LineOutline;
 use super::process::Process;
 use super::script::{ShellScript, children};
 use super::state::{Invocation, Shell, ShellStatement, Surroundings};
 use super::words::{expand, word_lists};
+use super::{functions, variables};
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::tree::Node;
 
@@ -39,6 +40,9 @@ impl Reading {
         }
         let mut shell = Shell::new(process, around, visit_node);
         shell.run_text(text, None, 0);
+        // A trap sees the variables as the script has left them.
+        shell.state.has_exited = false;
+        std::mem::take(&mut shell.traps).iter().for_each(|trap| shell.run_trap(trap));
         // A function that is called again and again mostly runs the same.
         let mut seen = FxHashSet::default();
         let is_new: Vec<bool> = shell.statements.iter().map(|statement| seen.insert(statement)).collect();
@@ -89,15 +93,15 @@ fn plain_words(text: &str) -> Option<Vec<String>> {
     (is_plain && words.first().is_some_and(is_program)).then_some(words)
 }
 
-const SHELL_WORDS: &str = "cd pushd popd source . eval trap read shift set export unset local declare readonly typeset \
+const SHELL_WORDS: &str = "cd pushd popd source . eval trap read printf shift set export unset local declare readonly typeset \
                            if for while until case select function do done then else elif fi esac";
 
 fn visit_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
-    // An `exit` in the background ends only that job.
+    // A job in the background is a subshell, so its `exit` ends only that job.
     let after = script.text[node.end_byte()..].trim_start().strip_prefix('&');
     match after.is_some_and(|rest| !rest.starts_with(['&', '>'])) {
         _ if shell.state.has_exited => {}
-        true => shell.doubtfully(|shell| enter_node(shell, script, node, redirects)),
+        true => shell.apart(|shell| enter_node(shell, script, node, redirects)),
         false => enter_node(shell, script, node, redirects),
     }
 }
@@ -121,6 +125,14 @@ fn run_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, red
     let field = |name| node.child_by_field_name(name);
     let text = |node: Node<'_>| script.text[node.byte_range()].to_owned();
     match node.kind() {
+        // Along `a && name=b && c` the name has its new value. After that it may still have the old one.
+        "list" if !script.text[node.end_byte()..].trim_start().starts_with("&&") => {
+            let (before, outer) = (shell.state.variables.clone(), std::mem::take(&mut shell.skipped_from));
+            run_redirected(shell, script, node, redirects);
+            let skipped_from = std::mem::replace(&mut shell.skipped_from, outer);
+            variables::merge(shell, skipped_from);
+            variables::join(shell, script, &before, &ways_through(node));
+        }
         "command" | "list" | "pipeline" => run_redirected(shell, script, node, redirects),
         "redirected_statement" => {
             let body = field("body");
@@ -128,55 +140,27 @@ fn run_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, red
             body.into_iter().for_each(|body| shell.visit_redirected(script, body, &own));
             own.into_iter().for_each(|redirect| shell.visit(script, redirect));
         }
-        "variable_assignment" => {
-            // What is exported already stays so. Nobody sets `NODE_OPTIONS` for the shell alone, and `set -a` exports it.
-            let (name, value) = assign(shell, script, node);
-            if name == "NODE_OPTIONS" || shell.exported(&name).is_some() {
-                export(shell, &name, &value);
-            }
-        }
-        "unset_command" => {
-            for name in children(node).into_iter().map(text).filter(|name| name != "NODE_OPTIONS") {
-                if shell.exported(&name).is_some() {
-                    export(shell, &name, ANY_TEXT);
-                }
-            }
-        }
-        "declaration_command" => {
-            let exports = script.text[node.byte_range()].starts_with("export");
-            if ["local", "declare", "typeset"].iter().any(|word| script.text[node.byte_range()].starts_with(word)) {
-                let names =
-                    children(node).into_iter().map(|child| text(child.child_by_field_name("name").unwrap_or(child)));
-                let hidden = names.map(|name| (shell.state.variables.get(&name).cloned(), name));
-                shell.hidden.extend(hidden.map(|(values, name)| (name, values)));
-            }
-            for child in children(node).into_iter().filter(|child| child.kind() == "variable_assignment") {
-                let (name, value) = assign(shell, script, child);
-                if exports {
-                    export(shell, &name, &value);
-                }
-            }
-        }
-        "function_definition" => {
-            if let (Some(name), Some(body)) = (field("name"), field("body")) {
-                shell.functions.insert(text(name), (script.clone(), body.byte_range()));
-            }
-        }
+        "variable_assignment" => variables::set(shell, script, node),
+        "unset_command" => variables::unset(shell, script, node),
+        "declaration_command" => variables::declare(shell, script, node),
+        "function_definition" => functions::define(shell, script, node),
         "subshell" | "command_substitution" | "process_substitution" => {
             shell.apart(|shell| shell.visit_children(script, node));
         }
         "for_statement" | "while_statement" if parse_arguments(shell, script, node).is_some() => {}
         "for_statement" => {
             let listed: Vec<Node<'_>> = node.children_by_field_name("value").collect();
-            let mut values = if listed.is_empty() { shell.state.process.args.clone() } else { Vec::new() };
+            let mut values =
+                if listed.is_empty() { shell.state.argument_lists().flatten().cloned().collect() } else { Vec::new() };
             values.extend(word_lists(shell, script, &listed).concat().iter().map(|word| pattern::of_glob(word)));
             if let Some(name) = field("variable") {
+                variables::forget(shell, &text(name));
                 shell
                     .state
                     .variables_mut()
                     .insert(text(name), if values.is_empty() { vec![ANY_TEXT.into()] } else { values });
             }
-            shell.maybe(|shell| field("body").into_iter().for_each(|body| shell.visit(script, body)));
+            run_loop(shell, |shell| field("body").into_iter().for_each(|body| shell.visit(script, body)));
         }
         "case_statement" if !node.has_error() => {
             field("value").into_iter().for_each(|subject| shell.visit(script, subject));
@@ -189,15 +173,14 @@ fn run_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, red
         }
         // The `read` in `while read file; do …; done < <(find …)` gets the loop's input.
         "while_statement" if redirects.iter().any(|&redirect| text(redirect).starts_with("< <(")) => {
-            shell.maybe(|shell| {
+            run_loop(shell, |shell| {
                 for (at, child) in children(node).into_iter().enumerate() {
                     shell.visit_redirected(script, child, if at == 0 { redirects } else { &[] });
                 }
             })
         }
-        "if_statement" | "while_statement" | "c_style_for_statement" | "case_item" => {
-            shell.maybe(|shell| shell.visit_children(script, node));
-        }
+        "while_statement" | "c_style_for_statement" => run_loop(shell, |shell| shell.visit_children(script, node)),
+        "if_statement" | "case_item" => shell.maybe(|shell| shell.visit_children(script, node)),
         "file_redirect" | "unary_expression" | "binary_expression" if looks_at_files(script, node) => {
             for operand in
                 children(node).into_iter().filter(|child| !matches!(child.kind(), "test_operator" | "file_descriptor"))
@@ -209,8 +192,13 @@ fn run_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, red
     }
 }
 
-fn export(shell: &mut Shell<'_>, name: &str, value: &str) {
-    shell.state.process.set_variable(name, if shell.branches > 0 { ANY_TEXT } else { value });
+/// Runs a loop's code, and once more if it has changed a variable, since the next round sees that value.
+fn run_loop(shell: &mut Shell<'_>, round: impl Fn(&mut Shell<'_>)) {
+    let before = shell.state.variables.clone();
+    shell.maybe(&round);
+    if before.iter().any(|(name, old)| shell.state.variables.get(name) != Some(old)) {
+        shell.apart(|shell| shell.maybe(&round));
+    }
 }
 
 /// Whether the operands of a node are files that the shell reads or tests: `< a`, `-f a` and `a -nt b`.
@@ -256,6 +244,7 @@ fn parse_arguments(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'
 
 fn run_branches(shell: &mut Shell<'_>, script: &Rc<ShellScript>, branches: Vec<Branch<'_>>) {
     let possible = branches.into_iter().filter(|(is_taken, _)| *is_taken != Some(false));
+    let (before, mut ways) = (shell.state.variables.clone(), vec![Vec::new()]);
     for (at, (is_taken, code)) in possible.enumerate() {
         let run = |shell: &mut Shell<'_>| code.iter().for_each(|&part| shell.visit(script, part));
         if at == 0 && is_taken.is_some() {
@@ -263,9 +252,22 @@ fn run_branches(shell: &mut Shell<'_>, script: &Rc<ShellScript>, branches: Vec<B
         } else {
             shell.maybe(run)
         }
+        ways.push(code);
         if is_taken.is_some() {
+            ways.remove(0);
             break;
         }
+    }
+    variables::join(shell, script, &before, &ways);
+}
+
+/// The code on the shortest ways through a list: `a` for `a && b`, and `a && b` or `c` for `a && b || c`.
+fn ways_through(list: Node<'_>) -> Vec<Vec<Node<'_>>> {
+    let parts = children(list);
+    match parts[..] {
+        _ if list.kind() != "list" => vec![vec![list]],
+        [first, ..] if list.children().all(|child| child.kind() != "||") => ways_through(first),
+        _ => parts.into_iter().map(|part| vec![part]).collect(),
     }
 }
 
@@ -289,13 +291,16 @@ fn run_redirected(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_
         };
         // The grammar reads `cd a && b > f | c` with the whole list as the first stage, which so is no subshell.
         match node.kind() {
-            "pipeline" if index > 0 => shell.apart(run),
+            "pipeline" if index > 0 || matches!(part.kind(), "command" | "variable_assignment") => shell.apart(run),
             "pipeline" => shell.doubtfully(run),
             "list" if index > 0 && first_holds == Some(is_or) => {}
             "list" if index > 0 && first_holds.is_none() && (is_or || parts[0].kind() == "test_command") => {
                 shell.maybe(run)
             }
-            "list" if index > 0 && first_holds.is_none() => shell.doubtfully(run),
+            "list" if index > 0 && first_holds.is_none() => {
+                shell.skipped_from.push(shell.state.variables.clone());
+                shell.doubtfully(run)
+            }
             _ => run(shell),
         }
     }

@@ -3,12 +3,14 @@
 mod args;
 mod command;
 mod conditions;
+mod functions;
 mod interpret;
 mod outline;
 mod output;
 mod process;
 mod script;
 mod state;
+mod variables;
 mod words;
 
 pub use args::{Args, FlagGrammar, is_among, locates};

@@ -39,18 +39,37 @@ pub struct Surroundings<'a> {
     pub sourced: &'a dyn Fn(&str) -> Option<String>,
 }
 
+/// The values that each variable may have.
+pub type Variables = Rc<FxHashMap<String, Vec<String>>>;
+
+/// A script, and the place of a function's body in it.
+type FunctionBody = (Rc<ShellScript>, std::ops::Range<usize>);
+
+/// The code that `trap` was given, and where.
+pub struct Trap {
+    pub code: String,
+    pub file: Option<Arc<str>>,
+    pub line: u32,
+}
+
 #[derive(Clone)]
 pub struct ShellState {
     pub process: Process,
     /// Folders that a branch not taken would have left the shell in.
     pub other_dirs: Vec<String>,
+    /// The arguments that it has instead if a `set` did not run.
+    pub other_args: Vec<Vec<String>>,
     /// Shared with subshells until one of them assigns, which most `$(…)` never do.
-    pub variables: Rc<FxHashMap<String, Vec<String>>>,
+    pub variables: Variables,
     /// It has surely come to an `exit`.
     pub has_exited: bool,
 }
 
 impl ShellState {
+    pub fn argument_lists(&self) -> impl Iterator<Item = &Vec<String>> {
+        [&self.process.args].into_iter().chain(&self.other_args)
+    }
+
     pub fn variables_mut(&mut self) -> &mut FxHashMap<String, Vec<String>> {
         Rc::make_mut(&mut self.variables)
     }
@@ -66,7 +85,14 @@ pub struct Shell<'a> {
     /// The process that runs the script. Its variables are not in `state`, and `asked` has those that were looked up.
     parent: &'a Process,
     pub asked: BTreeMap<String, Option<String>>,
-    pub functions: FxHashMap<String, (Rc<ShellScript>, std::ops::Range<usize>)>,
+    /// The bodies that each function may have. It has several where branches define it.
+    pub functions: FxHashMap<String, Vec<FunctionBody>>,
+    /// The functions that are running, each with its arguments.
+    pub running: Vec<Vec<String>>,
+    pub traps: Vec<Trap>,
+    /// The variables at each `&&` of the current list, and at each `return` of the current function. The rest may not run.
+    pub skipped_from: Vec<Variables>,
+    pub returned_from: Vec<Variables>,
     /// What the `local` variables of the running functions hide.
     pub hidden: Vec<(String, Option<Vec<String>>)>,
     pub statements: Vec<ShellStatement>,
@@ -83,8 +109,8 @@ pub struct Shell<'a> {
     pub piped: Option<Arc<str>>,
     /// How many conditionals and loops are open. Inside one, an assignment adds a value and replaces none.
     pub branches: usize,
-    /// How many other reasons there are why the current code may not run, as after `&&` or a `return`. Its assignments still
-    /// replace, but decide no test.
+    /// How many other reasons there are why the current code may not run, as after `&&` or a `return`. Its assignments
+    /// replace until the list or the function ends, but decide no test.
     pub doubts: usize,
     visitor: Visitor,
     depth: usize,
@@ -100,11 +126,16 @@ impl<'a> Shell<'a> {
             state: ShellState {
                 process: parent.without_variables(),
                 other_dirs: Vec::new(),
+                other_args: Vec::new(),
                 variables: Rc::default(),
                 has_exited: false,
             },
             around,
             functions: FxHashMap::default(),
+            running: Vec::new(),
+            traps: Vec::new(),
+            skipped_from: Vec::new(),
+            returned_from: Vec::new(),
             hidden: Vec::new(),
             statements: Vec::new(),
             looked_at: BTreeSet::new(),
@@ -129,9 +160,12 @@ impl<'a> Shell<'a> {
 
     /// A variable that the script has exported, or that it was started with.
     pub fn exported(&mut self, name: &str) -> Option<String> {
-        let inherited = || self.parent.variable(name).map(str::to_owned);
-        let own = self.state.process.variable(name).map(str::to_owned);
-        own.or_else(|| self.asked.entry(name.to_owned()).or_insert_with(inherited).clone())
+        self.state.process.variable(name).map(str::to_owned).or_else(|| self.inherited(name))
+    }
+
+    /// A variable that the script was started with.
+    pub fn inherited(&mut self, name: &str) -> Option<String> {
+        self.asked.entry(name.to_owned()).or_insert_with(|| self.parent.variable(name).map(str::to_owned)).clone()
     }
 
     pub fn run_text(&mut self, text: &str, file: Option<Arc<str>>, first_line: u32) {
@@ -153,6 +187,10 @@ impl<'a> Shell<'a> {
         if let Some(node) = broken {
             self.add(&script, node, None);
         }
+    }
+
+    pub fn run_trap(&mut self, trap: &Trap) {
+        self.apart(|shell| shell.doubtfully(|shell| shell.run_text(&trap.code, trap.file.clone(), trap.line)));
     }
 
     pub fn add(&mut self, script: &ShellScript, node: Node<'_>, invocation: Option<Invocation>) {

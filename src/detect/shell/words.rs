@@ -151,18 +151,24 @@ fn pieces(
 /// None for a variable that comes from outside.
 fn variable(shell: &mut Shell<'_>, name: &str) -> Option<Vec<String>> {
     let (process, variables) = (&shell.state.process, &shell.state.variables);
-    let is_loose =
-        |position| variables.contains_key("#shifted") || process.args.iter().take(position).any(|arg| arg == ANY_TEXT);
+    let (lists, is_shifted) = (|| shell.state.argument_lists(), variables.contains_key("#shifted"));
+    let is_loose = |args: &[String], position| args.iter().take(position).any(|arg| is_shifted || arg == ANY_TEXT);
+    let at = |args: &[String], position: usize| match is_loose(args, position) {
+        true => args.to_vec(),
+        false => vec![args.get(position - 1).cloned().unwrap_or_default()],
+    };
     let values = match (name, name.parse::<usize>()) {
-        ("@" | "*", _) if variables.contains_key("#shifted") => {
-            (0..=process.args.len()).map(|from| process.args[from..].join(FIELD_BREAK)).collect()
+        ("@" | "*", _) if is_shifted => {
+            lists().flat_map(|args| (0..=args.len()).map(|from| args[from..].join(FIELD_BREAK))).collect()
         }
-        ("@" | "*", _) => vec![process.args.join(FIELD_BREAK)],
+        ("@" | "*", _) => lists().map(|args| args.join(FIELD_BREAK)).collect(),
         ("0" | "BASH_SOURCE", _) => vec![shell.around.own_path.to_owned()],
         ("PWD" | "INIT_CWD", _) => vec![process.cwd.clone()],
         ("npm_execpath", _) => vec!["npm".to_owned()],
-        (_, Ok(position)) if is_loose(position) && !process.args.is_empty() => process.args.clone(),
-        (_, Ok(position)) => vec![process.args.get(position.checked_sub(1)?)?.clone()],
+        (_, Ok(position @ 1..)) if lists().any(|args| position <= args.len() || is_loose(args, position)) => {
+            lists().flat_map(|args| at(args, position)).collect()
+        }
+        (_, Ok(_)) => return None,
         _ => variables.get(name).cloned().or_else(|| Some(vec![shell.exported(name)?]))?,
     };
     // The quotes around each use decide anew whether it is one word.
@@ -197,6 +203,7 @@ fn expansion(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) ->
             if name == "@"
                 && let [_] = known[..]
                 && let Some(start @ 1..) = operator.strip_prefix(':').and_then(|it| it.parse::<usize>().ok())
+                && shell.state.other_args.is_empty()
                 && shell.state.process.args.iter().take(start - 1).all(|arg| arg != ANY_TEXT) =>
         {
             vec![shell.state.process.args.get(start - 1..).unwrap_or_default().join(FIELD_BREAK)]

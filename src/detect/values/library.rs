@@ -123,7 +123,7 @@ struct Traits {
     behaviour: Behaviour,
     file_use: Option<FileUse>,
     is_notable: bool,
-    is_of_package: bool,
+    may_change_arguments: bool,
 }
 
 fn traits(name: &str) -> Traits {
@@ -131,7 +131,7 @@ fn traits(name: &str) -> Traits {
     KNOWN.with_borrow(|known| known.get(name).copied()).unwrap_or_else(|| {
         let (behaviour, file_use) = (find_behaviour(name), find_file_use(name));
         let is_notable = behaviour != Behaviour::Opaque || file_use.is_some() || has_own_rule(name);
-        let found = Traits { behaviour, file_use, is_notable, is_of_package: !is_known_module(name) };
+        let found = Traits { behaviour, file_use, is_notable, may_change_arguments: !leaves_arguments(name) };
         KNOWN.with_borrow_mut(|known| *known.entry(name.into()).or_insert(found))
     })
 }
@@ -194,7 +194,7 @@ fn find_behaviour(name: &str) -> Behaviour {
         }
         "events" if member.is_empty() || member == "EventEmitter" => Behaviour::Looks,
         "util" if is("inspect format isDeepStrictEqual") => Behaviour::Looks,
-        "util" if member == "callbackify" => Behaviour::Opaque,
+        "util" if is("callbackify _extend") => Behaviour::Opaque,
         _ if is_among(module, "util assert assert/strict test bun:test vitest @jest/globals chai sinon")
             || is_among(global, "expect jest vi test it describe") =>
         {
@@ -429,17 +429,24 @@ pub fn gives_arguments(value: &Term) -> bool {
     matches!(value.kind(), Kind::External(name) if is_among(name, "util:parseArgs meow:") || is_command_line(name))
 }
 
-/// Whether a name is of a package about which nothing is known, so that it may change what it is given.
+/// Whether a name is of a package about which nothing is known.
 pub fn is_of_package(name: &str) -> bool {
-    traits(name).is_of_package
+    let module = split(name).0;
+    !module.is_empty() && !nodejs_built_in_modules::is_nodejs_builtin_module(module) && !leaves_arguments(name)
 }
 
-fn is_known_module(name: &str) -> bool {
-    let module = split(name).0;
-    matches!(module, "" | "bun" | "test" | "glob")
-        || runs_code(module)
-        || is_command_line(name)
-        || nodejs_built_in_modules::is_nodejs_builtin_module(module)
+/// Whether a function with no model may change what it is given, or hand it on to code that does, as a stream may.
+pub fn may_change_arguments(name: &str) -> bool {
+    traits(name).may_change_arguments
+}
+
+fn leaves_arguments(name: &str) -> bool {
+    const MODULES: &str = "bun test glob buffer crypto dns fs http https net os path process readline tty url zlib";
+    const GLOBALS: &str = "Deno fetch Intl JSON String URL URLSearchParams TextDecoder TextEncoder";
+    match split(name) {
+        ("", member) => is_among(member.split('.').next().unwrap_or_default(), GLOBALS),
+        (module, _) => is_among(module, MODULES) || runs_code(module) || is_command_line(name),
+    }
 }
 
 /// Whether reading `key` of a name may give an export that starts a browser.

@@ -16,10 +16,14 @@ pub fn call(name: &str, receiver: &Term, args: &[Term]) -> Term {
     receiver.each(&mut |receiver| match receiver.kind() {
         Kind::Text(text) | Kind::Url(text) => arg(0).each(&mut |first| text_method(text, name, first, &arg(1))),
         Kind::Regex(literal) if name == "test" => arg(0).each(&mut |text| {
-            Term::of_truth(text.exact_text().and_then(|text| Some(compile(literal)?.0.is_match(text))))
+            // A global one goes on from its last match, so it may miss a match that is there.
+            let test = |(regex, is_global): (Regex, bool)| {
+                Some(regex.is_match(text.exact_text()?)).filter(|&hit| !hit || !is_global)
+            };
+            Term::of_truth(compile(literal).and_then(test))
         }),
         Kind::Regex(_) if name == "exec" => call("match", &arg(0), std::slice::from_ref(receiver)),
-        Kind::List => list_method(receiver, name, &arg(0)),
+        Kind::List if args.len() < 2 => list_method(receiver, name, &arg(0)),
         Kind::Undefined | Kind::Null => Term::undefined(),
         _ => Term::unknown(),
     })
@@ -34,7 +38,11 @@ fn list_method(list: &Term, name: &str, first: &Term) -> Term {
         "join" | "toString" => {
             let separators = if first.is_nullish() { vec![",".into()] } else { first.texts() };
             let joined = |words: Vec<String>| separators.iter().map(move |separator| words.join(separator));
-            Term::of_texts(lists::word_lists(list).into_iter().flat_map(joined))
+            // Words may come in any order. The pieces of one name may not: `pieces.reverse().join('')`.
+            let makes_name = separators.iter().any(|separator| !separator.contains([' ', '\n', ',', ';']));
+            let part =
+                |part: &Term| if makes_name && *part.kind() == Kind::Many { Term::unknown() } else { part.clone() };
+            Term::of_texts(lists::word_lists(&lists::list(parts.iter().map(part))).into_iter().flat_map(joined))
         }
         "includes" | "has" => Term::of_truth(found().map(|_| true).or_else(|| is_absent().then_some(false))),
         "indexOf" if is_absent() => Term::number(-1),
@@ -52,10 +60,11 @@ fn list_method(list: &Term, name: &str, first: &Term) -> Term {
 /// Unlike `JsRegex`, this never backtracks: it runs on every string that a program may compute.
 fn compile(literal: &str) -> Option<(Regex, bool)> {
     thread_local!(static COMPILED: RefCell<FxHashMap<Box<str>, Option<Regex>>> = RefCell::default());
-    let (source, flags) = literal.strip_prefix('/')?.rsplit_once('/')?;
+    let (source, flags) = literal.strip_prefix('/')?.rsplit_once('/').filter(|(_, flags)| !flags.contains('y'))?;
     let build = || {
         let mut builder = RegexBuilder::new(source);
-        builder.case_insensitive(flags.contains('i')).multi_line(flags.contains('m')).size_limit(1 << 20).build().ok()
+        builder.case_insensitive(flags.contains('i')).multi_line(flags.contains('m'));
+        builder.dot_matches_new_line(flags.contains('s')).size_limit(1 << 20).build().ok()
     };
     let regex = COMPILED.with_borrow_mut(|compiled| compiled.entry(literal.into()).or_insert_with(build).clone());
     Some((regex?, flags.contains('g')))
@@ -90,10 +99,12 @@ fn text_method(text: &str, name: &str, first: &Term, second: &Term) -> Term {
             let replaced = second.texts().into_iter().map(|new| replace(text, wanted, &new, name == "replaceAll"));
             return replaced.map(|text| text.map_or_else(Term::unknown, Term::text)).collect();
         }
-        ("slice" | "substring", Kind::Number(start)) if is_exact => {
-            let length = text.chars().count() as i64;
+        ("slice" | "substring", Kind::Number(start)) if is_exact && text.is_ascii() => {
+            let length = text.len() as i64;
             let place = |bound: i64| if bound < 0 && name == "slice" { length + bound } else { bound }.max(0) as usize;
             let end = if second.is_nullish() { Some(length) } else { second.as_number() };
+            // `substring` swaps bounds that are the wrong way round.
+            let end = end.filter(|&end| name == "slice" || *start <= end);
             end.map(|end| text.chars().take(place(end)).skip(place(*start)).collect())
         }
         _ => None,
@@ -113,7 +124,10 @@ fn split(text: &str, separator: &Kind) -> Option<Term> {
     let pieces: Vec<&str> = match separator {
         Kind::Text(separator) if separator.is_empty() => text.split_inclusive(|_| true).collect(),
         Kind::Text(separator) if !separator.contains(ANY) => text.split(&**separator).collect(),
-        Kind::Regex(literal) => compile(literal)?.0.split(text).collect(),
+        // What a group matches would be a piece too.
+        Kind::Regex(literal) => {
+            compile(literal).filter(|(regex, _)| regex.captures_len() == 1)?.0.split(text).collect()
+        }
         _ => return None,
     };
     // A wildcard may hold further separators.

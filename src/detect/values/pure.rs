@@ -1,5 +1,7 @@
 //! The functions of `library` whose result follows from their arguments, the repo's files and the process.
 
+use percent_encoding::percent_decode_str;
+
 use super::paths::{basename, dirname, join_url, relative};
 use super::term::{Input, Kind, Op, Term};
 use super::{argv, disk, library, lists, made, operators};
@@ -158,8 +160,9 @@ pub fn call(modules: &Modules, name: &str, args: &[Term]) -> Term {
             _ => Term::made([Term::text(format!("\"{ANY_TEXT}\""))]),
         }),
         ("", "String") if arg(0).any(&Term::is_made) => arg(0),
-        ("", "String" | "decodeURI" | "decodeURIComponent") | ("vite" | "slash", "normalizePath" | "") => {
-            map(&str::to_owned)
+        ("", "String") | ("vite" | "slash", "normalizePath" | "") => map(&str::to_owned),
+        ("", "decodeURI" | "decodeURIComponent") => {
+            map(&|text| percent_decode_str(text).decode_utf8_lossy().into_owned())
         }
         ("", "String.raw") => {
             let texts = arg(0)

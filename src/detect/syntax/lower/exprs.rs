@@ -43,6 +43,12 @@ pub fn lower_expr(walker: &mut Walker<'_, '_>, node: Node<'_>) -> ExprId {
             [text] => return text,
             ref parts => ExprKind::Operation(Operator::Concat, parts.to_vec()),
         },
+        // `010` is octal, and a number past 2^53 is rounded.
+        "number"
+            if walker.text(node).len() > 15 || walker.text(node).len() > 1 && walker.text(node).starts_with('0') =>
+        {
+            ExprKind::Opaque
+        }
         "number" => walker.text(node).parse().map_or(ExprKind::Opaque, ExprKind::Number),
         "regex" => ExprKind::Regex(walker.text(node).into()),
         "true" | "false" => ExprKind::Bool(node.kind() == "true"),

@@ -176,6 +176,7 @@ pub fn lower_class(walker: &mut Walker<'_, '_>, node: Node<'_>) -> ExprId {
         }
         let implicit: Vec<Key> =
             methods.iter().filter(|method| is_called_implicitly(method)).filter_map(|it| it.key.clone()).collect();
+        statics.iter().filter(|it| is_called_implicitly(it)).for_each(|it| walker.escape(it.value));
         let body = in_new_body(walker, node, |walker| {
             lower_initializer(walker, node, &of_instance, implicit, parent.is_some())
         });

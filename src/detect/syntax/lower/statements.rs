@@ -35,7 +35,14 @@ pub fn known_statement(walker: &mut Walker<'_, '_>, node: Node<'_>, declared: &m
             );
         }
         "variable_declaration" => {
-            lower_declarators(walker, node, PatternTarget::Declare { scope: HOISTED, is_mutable: true }, declared)
+            let mut names = Vec::new();
+            lower_declarators(walker, node, PatternTarget::Declare { scope: HOISTED, is_mutable: true }, &mut names);
+            // The name outlives its block, which may not run: `if (isLocal) { var name = 'a' } load(name ?? 'b')`.
+            if walker.place.context.condition.is_some() || walker.place.scope != HOISTED {
+                let nothing = walker.add(ExprKind::Undefined, node);
+                names.iter().for_each(|&name| walker.emit(Statement::Initialize(name, nothing)));
+            }
+            declared.extend(names);
         }
         "function_declaration" | "generator_function_declaration" => {
             let function = lower_function(walker, node);

@@ -96,7 +96,14 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn name(&mut self, name: &'a str, scope: ScopeId) -> NodeId {
-        let Some(variable) = self.variable(name, scope) else { return modules::global(&mut self.b, self.file, name) };
+        let Some((variable, &syntax::Variable { is_mutable, .. })) = self.b.graph.resolve(self.b.function, name, scope)
+        else {
+            return modules::global(&mut self.b, self.file, name);
+        };
+        // A `var` can be read above its declaration, where it has no value yet.
+        if self.b.span.end <= self.b.graph[variable].span.start && is_mutable {
+            return self.b.union(&[variable, UNDEFINED]);
+        }
         let is_own = self.b.graph[variable].function == self.b.function;
         let mut values = self.reassignments.get(name).into_iter().flatten().filter(|_| is_own);
         match values.find(|value| value.contains(self.b.span)) {
@@ -471,7 +478,7 @@ impl<'a> Lowering<'_, 'a> {
                     yielded.push(ListPart::Many(node));
                 }
                 Statement::Yield(_) => yielded.push(ListPart::Many(node)),
-                Statement::Escape(..) => self.b.escape(node),
+                Statement::Escape(..) => self.b.lend(node),
                 Statement::Throw(..) => self.b.lose(node),
                 Statement::Export(ref name, _) => {
                     let namespace = self.b.graph.module(self.file).namespace;

@@ -317,6 +317,12 @@ impl<'g, 'a> Builder<'g, 'a> {
         self.call_back(UNKNOWN, &[value]);
     }
 
+    /// As `escape`, where that code may change the value too.
+    pub fn lend(&mut self, value: NodeId) {
+        self.escape(value);
+        self.graph.copy(value, LENT);
+    }
+
     /// Hands a value to the repo's code outside the slice.
     pub fn lose(&mut self, value: NodeId) {
         self.call_back(UNREAD, &[value]);

@@ -44,6 +44,10 @@ pub fn model(b: &mut Builder<'_, '_>, name: &str, site: SiteId) -> NodeId {
             let parts = b.joined(Definition::Tokens, &[first]);
             let inner = b.read(parts, FlowKey::Computed(UNKNOWN));
             b.graph.copy(inner, parts);
+            // A replacer gets each object as its `this`.
+            if !b.graph[second].is_nothing() {
+                b.call(second, parts, vec![ListPart::One(UNKNOWN), ListPart::One(parts)]);
+            }
             first
         }
         ("util", "promisify") => promisified(b, first),
@@ -68,7 +72,8 @@ pub fn model(b: &mut Builder<'_, '_>, name: &str, site: SiteId) -> NodeId {
             let mut list = b.iterate(first);
             if args.len() > 1 {
                 let element = b.element(list);
-                let result = b.call_back(second, &[element, UNKNOWN]);
+                let this = b.nth(&args, 2);
+                let result = b.call(second, this, [element, UNKNOWN].map(ListPart::One).into());
                 list = methods::map(b, list, element, result);
             }
             b.array(list)

@@ -28,7 +28,7 @@ pub const ARGV: TokenId = TokenId(2);
 pub const GLOBAL: TokenId = TokenId(3);
 /// Any value of the repo's code outside the slice. What is given to it is lost.
 pub const UNFOLLOWED: TokenId = TokenId(4);
-/// Any export of a package. What is given to it escapes, and is lent.
+/// Any export of a package, and any function of the runtime that may change its arguments. What is given to it escapes, and is lent.
 pub const PACKAGE: TokenId = TokenId(5);
 
 pub const UNKNOWN: NodeId = NodeId(0);
@@ -271,7 +271,7 @@ impl<'a> FlowGraph<'a> {
     pub fn library(&mut self, value: &Term) -> TokenId {
         match value.kind() {
             Kind::External(name) if !library::is_notable(name) => {
-                return if library::is_of_package(name) { PACKAGE } else { OPAQUE };
+                return if library::may_change_arguments(name) { PACKAGE } else { OPAQUE };
             }
             Kind::External(_) | Kind::Loader(_) | Kind::Spawner(_) => {}
             Kind::Unknown | Kind::List | Kind::Record => return OPAQUE,

@@ -55,6 +55,7 @@ pub fn model(b: &mut Builder<'_, '_>, name: &str, receiver: NodeId, args: &[List
             b.change(receiver, Change::Store(b.key(key)), getter);
             of(UNKNOWN, 0)
         }
+        "valueOf" => of(receiver, 0),
         "call" => {
             let (this, rest) = (b.nth(args, 0), b.from(args, 1));
             of(b.call(receiver, this, rest), 0)
@@ -235,7 +236,7 @@ fn reading(b: &mut Builder<'_, '_>, name: &str, receiver: NodeId, args: &[ListPa
             let all = b.list(&[&[ListPart::Spread(list)], &added[..]].concat());
             shuffled(b, all)
         }
-        "reduce" | "reduceRight" => return of(reduce(b, list, args), 2),
+        "reduce" | "reduceRight" => return of(reduce(b, list, if name == "reduce" { 0 } else { -1 }, args), 2),
         _ => return of(each(b, name, receiver, list, args), 1),
     };
     of(result, 0)
@@ -304,9 +305,9 @@ fn compare(b: &mut Builder<'_, '_>, receiver: NodeId, args: &[ListPart]) {
 }
 
 /// The first round is a call of its own, so a list of one element needs no widening.
-fn reduce(b: &mut Builder<'_, '_>, list: NodeId, args: &[ListPart]) -> NodeId {
+fn reduce(b: &mut Builder<'_, '_>, list: NodeId, first_index: i64, args: &[ListPart]) -> NodeId {
     let (callback, element) = (b.nth(args, 0), b.fold(Op::Elements, &[list], &[list]));
-    let start = if args.len() > 1 { b.nth(args, 1) } else { b.element_at(list, 0) };
+    let start = if args.len() > 1 { b.nth(args, 1) } else { b.element_at(list, first_index) };
     let first = b.call_back(callback, &[start, element, UNKNOWN]);
     let so_far = b.joined(Definition::Compound(Kind::Union, [first][..].into()), &[first]);
     let later = b.call_back(callback, &[so_far, element, UNKNOWN]);

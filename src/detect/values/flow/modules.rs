@@ -121,7 +121,7 @@ pub fn global<'a>(b: &mut Builder<'_, 'a>, file: FileId, name: &'a str) -> NodeI
         node = make_targets(&mut b);
     } else if value == Term::external(":") {
         node = b.union(&[node, b.graph[GLOBAL].node]);
-    } else if b.graph[node].tokens[..] == [OPAQUE] && !matches!(value.kind(), Kind::Loader(_)) {
+    } else if matches!(b.graph[node].tokens[..], [OPAQUE | PACKAGE]) && !matches!(value.kind(), Kind::Loader(_)) {
         let stored = b.member(b.graph[GLOBAL].node, name);
         node = b.union(&[node, stored]);
     }

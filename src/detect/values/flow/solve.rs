@@ -279,9 +279,26 @@ fn change_outside(graph: &mut FlowGraph<'_>, token: TokenId, id: WriteId) {
             let (argv, list) = (b.graph[ARGV].node, b.iterate(value));
             b.change(argv, Change::Rearrange, list);
         }
-        (TokenKind::Library(_), _) => b.graph.library_writes.push((token, id)),
+        // `process.env = { ...process.env, NAME: 'a' }` sets that variable.
+        (TokenKind::Library(object), Change::Store(FlowKey::Named("env")))
+            if object == library::module("process")
+                && let Definition::Object(literal) = b.graph[value].definition =>
+        {
+            let environment = b.constant(library::member(&object, "env"));
+            for (key, value) in b.graph[literal].properties.clone() {
+                key.map(|key| b.change(environment, Change::Store(key), value));
+            }
+        }
+        (TokenKind::Library(object), _) => {
+            b.graph.library_writes.push((token, id));
+            // The environment holds copies, as text.
+            if object != Term::external("process:env") && change != Change::Store(FlowKey::Named("env")) {
+                b.lend(value);
+            }
+        }
         (TokenKind::Data, _) => b.graph[token].writes.push(id),
         _ if token == UNFOLLOWED => b.graph.copy(value, LOST),
+        _ if token == PACKAGE => b.lend(value),
         _ => {}
     }
     b.escape(value);
@@ -406,7 +423,7 @@ fn call_library(graph: &mut FlowGraph<'_>, site: SiteId, callee: TokenId, value:
             graph.hold(result, chained);
             call_opaque(graph, site);
         }
-        Behaviour::Opaque if library::is_of_package(name) => call(graph, site, PACKAGE),
+        Behaviour::Opaque if library::may_change_arguments(name) => call(graph, site, PACKAGE),
         _ => call_opaque(graph, site),
     }
 }
