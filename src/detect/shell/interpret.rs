@@ -124,14 +124,17 @@ fn enter_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, r
 fn run_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
     let field = |name| node.child_by_field_name(name);
     let text = |node: Node<'_>| script.text[node.byte_range()].to_owned();
+    let is_followed_by = |operator| script.text[node.end_byte()..].trim_start().starts_with(operator);
     match node.kind() {
         // Along `a && name=b && c` the name has its new value. After that it may still have the old one.
-        "list" if !script.text[node.end_byte()..].trim_start().starts_with("&&") => {
+        "list" if !is_followed_by("&&") => {
             let (before, outer) = (shell.state.variables.clone(), std::mem::take(&mut shell.skipped_from));
             run_redirected(shell, script, node, redirects);
             let skipped_from = std::mem::replace(&mut shell.skipped_from, outer);
             variables::merge(shell, skipped_from);
-            variables::join(shell, script, &before, &ways_through(node));
+            if !is_followed_by("||") {
+                variables::join(shell, script, &before, &ways_through(node));
+            }
         }
         "command" | "list" | "pipeline" => run_redirected(shell, script, node, redirects),
         "redirected_statement" => {
@@ -261,13 +264,16 @@ fn run_branches(shell: &mut Shell<'_>, script: &Rc<ShellScript>, branches: Vec<B
     variables::join(shell, script, &before, &ways);
 }
 
-/// The code on the shortest ways through a list: `a` for `a && b`, and `a && b` or `c` for `a && b || c`.
+/// The code on the shortest ways through a list: `a` for `a && b`, and `a && b` or `a`, `c` for `a && b || c`.
 fn ways_through(list: Node<'_>) -> Vec<Vec<Node<'_>>> {
     let parts = children(list);
     match parts[..] {
         _ if list.kind() != "list" => vec![vec![list]],
         [first, ..] if list.children().all(|child| child.kind() != "||") => ways_through(first),
-        _ => parts.into_iter().map(|part| vec![part]).collect(),
+        [first, ref rest @ ..] => {
+            ways_through(first).into_iter().map(|way| [&way[..], rest].concat()).chain([vec![first]]).collect()
+        }
+        [] => Vec::new(),
     }
 }
 

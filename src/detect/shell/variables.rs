@@ -107,7 +107,10 @@ pub fn join(shell: &mut Shell<'_>, script: &ShellScript, before: &Variables, way
         return;
     }
     let text = |part: &Node<'_>| &script.text[part.byte_range()];
-    let leaves = |last: &Node<'_>| matches!(text(last).split(' ').next(), Some("exit" | "return"));
+    let leaves = |&last: &Node<'_>| {
+        let last = last.named_children().last().filter(|_| last.kind() == "compound_statement").unwrap_or(last);
+        matches!(text(&last).split(' ').next(), Some("exit" | "return"))
+    };
     let goes_on: Vec<_> = ways.iter().filter(|way| !way.last().is_some_and(leaves)).collect();
     let sets = |way: &[Node<'_>], name: &str| way.iter().any(|part| text(part).contains(&format!("{name}=")));
     // A test of the variable itself makes the assignment its default: `[ -z "$name" ] && name=a`.
