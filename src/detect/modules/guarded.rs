@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::config::Config;
 use crate::detect::project::split_package;
+use crate::model::path;
 
 const GUARDED: [&str; 6] = [
     "playwright",
@@ -37,7 +38,8 @@ const DRIVERS: &[&str] = &[
     "browsertime", "sitespeed.io", "phantomas", "@memlab/api", "memlab", "fuite", "critical", "penthouse", "minimalcss",
     // Pictures, PDFs and videos
     "capture-website", "pageres", "webshot", "node-webshot", "node-html-to-image", "convert-svg-*", "svgexport", "svg2png",
-    "svg-to-img", "pwa-asset-generator", "html-pdf", "html-pdf-node", "html-pdf-chrome", "html5-to-pdf", "pdf-creator-node",
+    "svg-to-img", "pwa-asset-generator", "html-pdf", "html-pdf-node", "wkhtmltopdf", "wkhtmltoimage",
+    "html-pdf-chrome", "html5-to-pdf", "pdf-creator-node",
     "puppeteer-html-pdf", "pdf-puppeteer", "md-to-pdf", "markdown-pdf", "mdpdf", "pagedjs-cli", "@vivliostyle/cli",
     "@marp-team/marp-cli", "decktape", "timecut", "timesnap", "@remotion/renderer", "@remotion/cli", "@revideo/renderer",
     "mermaid-isomorphic", "rehype-mermaid", "rehype-mermaidjs", "remark-mermaidjs", "gatsby-remark-mermaid",
@@ -64,11 +66,11 @@ const PASSIVE: &[&str] = &[
     "@axe-core/playwright", "@axe-core/puppeteer", "@axe-core/webdriverjs", "@axe-core/webdriverio", "axe-playwright",
     "@percy/playwright", "@percy/puppeteer", "@argos-ci/playwright", "@chromatic-com/playwright", "@clerk/testing",
     "allure-playwright", "expect-puppeteer", "@testing-library/cypress", "chromium-bidi", "react-native", "@react-native/*",
-    "expo", "@expo/cli", "vite-plus", "wxt", EXTENSION_PLUGIN,
+    "expo", "@expo/cli", "vite-plus", "wxt", "vite-plugin-web-extension",
 ];
 
-/// A plugin that starts a browser whenever Vite serves or watches.
-pub const EXTENSION_PLUGIN: &str = "vite-plugin-web-extension";
+/// Plugins that start a browser whenever Vite serves or watches.
+pub const LAUNCHING_PLUGINS: [&str; 2] = ["vite-plugin-web-extension", "vite-plugin-electron"];
 
 /// Tools whose command has a row in the table of programs. The repo of such a tool uses it as any other repo does.
 #[rustfmt::skip]
@@ -177,9 +179,20 @@ pub fn is_passive(name: &str) -> bool {
     NAMES.has(name)
 }
 
+pub fn is_launching_plugin(specifier: &str) -> bool {
+    LAUNCHING_PLUGINS.contains(&split_package(specifier).0)
+}
+
 pub fn is_tool(name: &str) -> bool {
     static NAMES: LazyLock<Names> = LazyLock::new(|| Names::new(TOOLS));
     NAMES.has(name)
+}
+
+/// Whether a module is the command of a tool, as `mocha/bin/_mocha`, `@playwright/test/cli` and `vitest/vitest.mjs` are.
+pub fn is_command(name: &str, subpath: &str) -> bool {
+    let is_entry =
+        subpath.split('/').any(|part| part == "bin") || ["cli", name].contains(&path::without_extension(subpath));
+    is_entry && (is_tool(name) || name == "@playwright/test" || launching_exports(name).is_some())
 }
 
 /// The exports through which a package starts a browser, if only some do.

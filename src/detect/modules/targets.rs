@@ -282,6 +282,8 @@ impl Modules {
             Target::Guarded(whole)
         } else if guarded::is_driver(name) {
             Target::Driver(name.to_owned())
+        } else if guarded::is_command(name, subpath) {
+            Target::Unknown(format!("{whole}, which runs that tool's command"))
         } else if let Some(exports) = guarded::launching_exports(name) {
             Target::Partial(name.to_owned(), exports)
         } else if matches!(path::without_extension(path::file_name(subpath)), "playwright" | "puppeteer")

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashTable;
+use ignore::gitignore::Gitignore;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::read;
-use super::walk::{EntryKind, Walked};
+use super::walk::{EntryKind, Walked, read_rules};
 use crate::detect::pattern::glob::{self, Globs};
 use crate::model::{Memo, path};
 
@@ -34,6 +35,8 @@ pub struct Index {
     /// Each file is read from the disk once, so all stages see the same bytes.
     texts: Texts,
     first_lines: Texts,
+    /// The `.gitignore` of each folder.
+    rules: Memo<String, Gitignore>,
     /// The files that match a glob, by its folder and the rest.
     matches: Memo<(String, String), Vec<String>>,
 }
@@ -76,6 +79,7 @@ impl Index {
             supplied,
             texts: Memo::default(),
             first_lines: Memo::default(),
+            rules: Memo::default(),
             matches: Memo::default(),
         }
     }
@@ -185,6 +189,16 @@ impl Index {
     /// The ignored entries of walked folders whose path starts with `prefix`. Code that lists a folder finds them too.
     pub fn ignored(&self, prefix: &str) -> impl Iterator<Item = &String> + use<'_> {
         with_prefix(&self.unwalked, prefix).iter().filter(|entry| self.links.binary_search(entry).is_err())
+    }
+
+    /// Whether git would ignore a path at which nothing is yet, as it does `dist` before a build.
+    pub fn would_ignore(&self, file: &str) -> bool {
+        let by_rules_of = |dir: &str| {
+            let rules = self.rules.get_by(dir, || read_rules(&self.disk_path(dir).join(".gitignore")));
+            let inner = path::strip_dir(file, dir).unwrap_or(file);
+            path::ancestors(inner).any(|part| !part.is_empty() && rules.matched(part, true).is_ignore())
+        };
+        self.kind(file).is_none() && path::ancestors(path::parent(file)).any(by_rules_of)
     }
 
     /// The ignored entries and the symlinks in `dir`, at any depth.

@@ -24,8 +24,8 @@ pub struct Packages {
     by_name: FxHashMap<String, Vec<usize>>,
     dependencies: Vec<Vec<usize>>,
     dependents: Vec<Vec<usize>>,
-    /// The file of each program that a linked package, or the root's, installs.
-    bins: FxHashMap<String, String>,
+    /// The programs that the linked packages and the root's install, each with its file and its package.
+    bins: FxHashMap<String, Vec<(String, usize)>>,
     /// The packages that an install would link into `node_modules`, by the name they get there.
     linked: FxHashMap<String, usize>,
     /// The version ranges in pnpm's catalogs, by the catalog's and the dependency's name.
@@ -119,8 +119,11 @@ impl Packages {
             self.dependencies.push(dependencies);
         }
         let owners = self.linked.values().copied().chain(self.at(""));
-        for (name, file) in owners.flat_map(|at| self.all[at].bins()).collect::<BTreeSet<_>>() {
-            self.bins.entry(name).or_insert(file);
+        for at in owners.collect::<BTreeSet<_>>() {
+            self.all[at]
+                .bins()
+                .into_iter()
+                .for_each(|(name, file)| self.bins.entry(name).or_default().push((file, at)));
         }
     }
 
@@ -184,9 +187,12 @@ impl Packages {
         self.linked.get(name).copied()
     }
 
-    /// The file that a linked package, or the root's, installs as the program `name`.
-    pub fn bin(&self, name: &str) -> Option<String> {
-        self.bins.get(name).cloned()
+    /// The files of the repo that the program `name` may be in `dir`. Among namesakes, that of a dependency comes first.
+    pub fn bins(&self, dir: &str, name: &str) -> Vec<&str> {
+        let all = self.bins.get(name).map_or(&[][..], Vec::as_slice);
+        let is_used_by = |user: usize, at: usize| at == user || self.dependencies[user].contains(&at);
+        let user = self.around(dir).find(|&user| all.iter().any(|&(_, at)| is_used_by(user, at)));
+        all.iter().filter(|&&(_, at)| user.is_none_or(|user| is_used_by(user, at))).map(|(file, _)| &**file).collect()
     }
 
     pub fn linked_names(&self) -> impl Iterator<Item = &str> {

@@ -142,7 +142,7 @@ fn list(dir: &Path) -> std::io::Result<Vec<(String, EntryKind)>> {
 }
 
 /// Like git, this passes over a file or a line that it cannot read. That can only add files.
-fn read_rules(file: &Path) -> Gitignore {
+pub(super) fn read_rules(file: &Path) -> Gitignore {
     let mut builder = GitignoreBuilder::new(".");
     for line in read_text(file).unwrap_or_default().split(['\n', '\r']) {
         let _ = builder.add_line(None, line);

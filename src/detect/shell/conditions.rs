@@ -2,26 +2,51 @@
 
 use std::rc::Rc;
 
-use super::script::{ShellScript, children};
-use super::state::Shell;
+use super::interpreter::Shell;
+use super::process::ProcessNote;
+use super::script::ShellScript;
 use super::words::expand;
 use crate::detect::pattern::{self, ANY_TEXT, glob};
 use crate::detect::tree::Node;
 
-/// One branch of an `if` or a `case`: whether it is taken once those before it were not, and its code.
-pub type Branch<'t> = (Option<bool>, Vec<Node<'t>>);
+/// The operands and the operator of `[ a = b ]` or `test -n a`.
+fn test_parts<'t>(script: &ShellScript, node: Node<'t>) -> Option<Vec<Node<'t>>> {
+    let text = |node: Node<'_>| &script.text[node.byte_range()];
+    match node.kind() {
+        "test_command" if text(node).starts_with('[') && node.children().count() == 3 => {
+            let inner = node.named_child(0)?;
+            test_parts(script, inner).or_else(|| Some(vec![inner]))
+        }
+        "command" if text(node.named_child(0)?) == "test" => Some(node.children().skip(1).collect()),
+        "binary_expression" | "unary_expression" => Some(node.children().collect()),
+        _ => None,
+    }
+}
+
+pub fn is_test(script: &ShellScript, node: Node<'_>) -> bool {
+    node.kind() == "test_command" || test_parts(script, node).is_some()
+}
+
+/// The variable that a test such as `[ -z "$name" ]` asks about, with whether it succeeds for one that is not empty.
+pub fn tested_variable<'s>(script: &'s ShellScript, node: Node<'_>) -> Option<(&'s str, bool)> {
+    let text = |node: Node<'_>| &script.text[node.byte_range()];
+    let (word, wants_text) = match test_parts(script, node)?[..] {
+        [word] => (word, true),
+        [test, word] if matches!(text(test), "-z" | "-n") => (word, text(test) == "-n"),
+        _ => return None,
+    };
+    let name = text(word).strip_prefix("\"$")?.strip_suffix('"')?;
+    let name = name.strip_prefix('{').map_or(name, |braced| braced.trim_end_matches(['}', '-', ':']));
+    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_').then_some((name, wants_text))
+}
 
 /// Whether a command succeeds.
 pub fn holds(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) -> Option<bool> {
     let text = |node: Node<'_>| &script.text[node.byte_range()];
-    let mut parts: Vec<Node<'_>> = node.children().collect();
-    match node.kind() {
-        "test_command" if text(node).starts_with('[') && parts.len() == 3 => return holds(shell, script, parts[1]),
-        "command" if let [word] = parts[..] => return value(shell, script, word)?.parse().ok(),
-        "command" if text(*parts.first()?) == "test" => _ = parts.remove(0),
-        "list" | "negated_command" | "binary_expression" | "unary_expression" => {}
-        _ => return None,
+    if let ("command", 1) = (node.kind(), node.children().count()) {
+        return value(shell, script, node.named_child(0)?)?.parse().ok();
     }
+    let parts = test_parts(script, node)?;
     // Without quotes an empty word is no operand at all: `[ -n $EMPTY ]` succeeds.
     let mut operand =
         |word| value(shell, script, word).filter(|it| !it.is_empty() || text(word).starts_with(['"', '\'']));
@@ -59,62 +84,35 @@ pub fn holds(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) ->
     }
 }
 
-pub fn branches_of_if<'t>(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'t>) -> Vec<Branch<'t>> {
-    let is_clause = |child: &Node<'_>| matches!(child.kind(), "elif_clause" | "else_clause");
-    let branch = |clause: Node<'t>| {
-        let code: Vec<Node<'t>> = children(clause).into_iter().filter(|child| !is_clause(child)).collect();
-        let then = clause.children().find(|child| child.kind() == "then");
-        let outcome =
-            match code.iter().filter(|part| then.is_some_and(|then| part.end_byte() <= then.start_byte())).count() {
-                0 if clause.kind() == "else_clause" => Some(true),
-                1 => holds(shell, script, code[0]),
-                _ => None,
-            };
-        (outcome, code)
-    };
-    [node].into_iter().chain(children(node).into_iter().filter(is_clause)).map(branch).collect()
-}
-
-pub fn branches_of_case<'t>(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'t>) -> Vec<Branch<'t>> {
-    // `;&` falls through to the next branch.
-    let is_plain = !script.text[node.byte_range()].contains(";&") && !script.text.contains("nocasematch");
-    let subject = node.child_by_field_name("value").filter(|_| is_plain).and_then(|word| value(shell, script, word));
+/// Whether each item of a `case` is taken, once those before it were not.
+pub fn items_taken(
+    shell: &mut Shell<'_>,
+    script: &Rc<ShellScript>,
+    case: Node<'_>,
+    items: &[Node<'_>],
+) -> Vec<Option<bool>> {
+    let subject = case.child_by_field_name("value").filter(|_| !script.text.contains("nocasematch"));
+    let subject = subject.and_then(|word| value(shell, script, word));
     let fits = |glob: Node<'_>| {
         let glob = &script.text[glob.byte_range()];
         let bare = glob.trim_matches(['"', '\'']);
         let is_simple = bare
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"-_:.=".contains(&byte) || byte == b'*' && bare == glob);
-        subject.as_ref().filter(|_| is_simple).map(|word| pattern::matches(&bare.replace('*', ANY_TEXT), word))
+        let known = subject.as_ref().filter(|_| is_simple);
+        known.map(|word| pattern::matches(&bare.replace('*', ANY_TEXT), word)).or((glob == "*").then_some(true))
     };
-    let branch = |item: Node<'t>| {
+    let is_taken = |item: &Node<'_>| {
         let answers: Vec<Option<bool>> = item.children_by_field_name("value").map(fits).collect();
-        (answers.contains(&Some(true)).then_some(true).or((!answers.contains(&None)).then_some(false)), children(item))
+        answers.contains(&Some(true)).then_some(true).or((!answers.contains(&None)).then_some(false))
     };
-    children(node).into_iter().filter(|child| child.kind() == "case_item").map(branch).collect()
+    items.iter().map(is_taken).collect()
 }
 
 /// The script's arguments, where each is known and is one word.
 pub fn arguments(shell: &Shell<'_>) -> Option<Vec<String>> {
-    let args = &shell.state.process.args;
-    let is_known = args.iter().all(|arg| pattern::is_exact(arg) && !glob::is_glob(arg))
-        && shell.state.other_args.is_empty()
-        && !shell.state.variables.contains_key("#shifted");
-    (is_known && shell.is_certain()).then(|| args.clone())
-}
-
-/// Notes whether a variable surely has the value that `word` has just given it.
-pub fn note_assignment(shell: &mut Shell<'_>, script: &ShellScript, name: &str, word: Option<&str>) {
-    let is_sure = word.is_some_and(|word| is_sure(shell, script, word));
-    if let Some(values) = shell.state.variables.get(name).filter(|_| is_sure).cloned() {
-        shell.state.variables_mut().insert(sure_key(name), values);
-    } else if shell.state.variables.contains_key(&sure_key(name)) {
-        shell.state.variables_mut().remove(&sure_key(name));
-    }
-}
-
-fn sure_key(name: &str) -> String {
-    format!("#sure {name}")
+    let args = shell.state.arguments.only().filter(|_| shell.is_certain())?;
+    args.iter().all(|arg| pattern::is_exact(arg) && !glob::is_glob(arg)).then(|| args.to_vec())
 }
 
 /// The one value of a word such as `"${1:-fast}"`.
@@ -136,10 +134,9 @@ fn value(shell: &mut Shell<'_>, script: &Rc<ShellScript>, word: Node<'_>) -> Opt
     (pattern::is_exact(&value) && !value.contains(['*', '?', '[', '(', ' '])).then_some(value)
 }
 
-/// Whether a word has the value that it expands to, whichever way the script came here. A loop is not read round by round,
-/// so nothing in it has.
-fn is_sure(shell: &Shell<'_>, script: &ShellScript, word: &str) -> bool {
-    let variables = &shell.state.variables;
+/// Whether a word has the value that it expands to, whichever way the script came here.
+pub fn is_sure(shell: &Shell<'_>, script: &ShellScript, word: &str) -> bool {
+    let trusts_inherited = shell.state.exported.note(ProcessNote::DoubtsInherited).is_none();
     let is_sure = |rest: &str| {
         let name = rest
             .trim_start_matches('{')
@@ -147,10 +144,10 @@ fn is_sure(shell: &Shell<'_>, script: &ShellScript, word: &str) -> bool {
             .next()
             .unwrap_or_default();
         match name.parse::<usize>() {
-            Ok(position) => position > 0 && shell.state.other_args.is_empty() && !variables.contains_key("#shifted"),
+            Ok(position) => position > 0 && shell.state.arguments.only().is_some(),
             Err(_) => {
                 !name.is_empty()
-                    && variables.get(name) == variables.get(&sure_key(name))
+                    && shell.state.variables.get(name).map_or(trusts_inherited, |variable| variable.is_sure)
                     && !may_change_unseen(&script.text, name)
             }
         }

@@ -2,45 +2,31 @@
 
 use std::rc::Rc;
 
+use super::interpreter::{BlockKind, Shell};
 use super::script::ShellScript;
-use super::state::Shell;
-use super::variables::merge;
+use super::state::{Arguments, FunctionBody};
+use super::variables::in_scope;
 use crate::detect::tree::Node;
 
 pub fn define(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) {
     let (Some(name), Some(body)) = (node.child_by_field_name("name"), node.child_by_field_name("body")) else { return };
-    let is_certain = shell.branches + shell.doubts == 0;
-    let bodies = shell.functions.entry(script.text[name.byte_range()].to_owned()).or_default();
-    // A definition that may not run leaves the earlier ones standing.
-    bodies.retain(|(own, range)| !is_certain && (*range != body.byte_range() || own.text != script.text));
-    bodies.push((script.clone(), body.byte_range()));
+    let body = FunctionBody { script: script.clone(), range: body.byte_range() };
+    Rc::make_mut(&mut shell.state.functions).insert(script.text[name.byte_range()].into(), vec![Some(body)]);
 }
 
-/// Runs the function that the first of the `words` names.
-pub fn call(shell: &mut Shell<'_>, words: &[String]) {
-    let (name, args) = (&words[0], &words[1..]);
-    // A function that calls itself is followed once more, where it has other arguments.
-    if shell.running.iter().any(|call| call == words)
-        || shell.running.iter().filter(|call| call[0] == *name).count() > 1
-    {
+/// Runs a body of the function that the first of the `words` names.
+pub fn call(shell: &mut Shell<'_>, FunctionBody { script, range }: &FunctionBody, words: &[String]) {
+    // A function that calls itself is followed once more. That call decides no test, since it stands for all deeper ones.
+    let depth = shell.running.iter().filter(|name| **name == words[0]).count();
+    if depth > 1 {
         return;
     }
-    shell.running.push(words.to_vec());
-    let bodies = shell.functions[name].clone();
-    let outer_args = std::mem::replace(&mut shell.state.process.args, args.to_vec());
-    let outer_other_args = std::mem::take(&mut shell.state.other_args);
-    let outer_returns = std::mem::take(&mut shell.returned_from);
-    let (outer_locals, outer_doubts) = (shell.hidden.len(), shell.doubts);
-    for (script, range) in &bodies {
-        let run = |shell: &mut Shell<'_>| shell.visit(script, script.tree.node_around(range.clone()));
-        if bodies.len() == 1 { run(shell) } else { shell.maybe(run) }
-    }
-    let returned_from = std::mem::replace(&mut shell.returned_from, outer_returns);
-    merge(shell, returned_from);
-    for (name, values) in shell.hidden.drain(outer_locals..).rev() {
-        shell.state.variables_mut().remove(&name);
-        shell.state.variables_mut().extend(values.map(|values| (name, values)));
-    }
-    (shell.state.process.args, shell.state.other_args, shell.doubts) = (outer_args, outer_other_args, outer_doubts);
+    shell.running.push(words[0].clone());
+    let outer = std::mem::replace(&mut shell.state.arguments, Arguments::new(&words[1..]));
+    let run = |shell: &mut Shell<'_>| {
+        shell.within(BlockKind::Call, |shell| shell.visit(script, script.tree.node_around(range.clone())));
+    };
+    in_scope(shell, |shell| if depth == 0 { run(shell) } else { shell.doubtfully(run) });
+    shell.state.arguments = outer;
     shell.running.pop();
 }

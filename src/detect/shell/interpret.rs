@@ -6,14 +6,12 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::command::run_command;
-use super::conditions::{self, Branch};
+use super::interpreter::{Invocation, Shell, ShellStatement, Surroundings};
 use super::outline::LineOutline;
 use super::process::Process;
 use super::script::{ShellScript, children};
-use super::state::{Invocation, Shell, ShellStatement, Surroundings};
-use super::words::{expand, word_lists};
-use super::{functions, variables};
-use crate::detect::pattern::{self, ANY_TEXT};
+use super::words::expand;
+use super::{control, functions, variables};
 use crate::detect::tree::Node;
 
 /// The commands of a script. It holds for each process that has the same folder and arguments, and that it `fits`.
@@ -35,14 +33,11 @@ impl Reading {
     pub fn new(text: &str, process: &Process, around: Surroundings<'_>) -> Self {
         if let Some(words) = plain_words(text) {
             let invocation = Some(Invocation { words, process: Process::new(process.cwd.clone()), input: None });
-            let statements = vec![ShellStatement { invocation, file: None, line: 1 }];
+            let statements = vec![ShellStatement { invocation, file: None, line: 1, may_be_function: false }];
             return Self { statements, ..Self::default() };
         }
         let mut shell = Shell::new(process, around, visit_node);
-        shell.run_text(text, None, 0);
-        // A trap sees the variables as the script has left them.
-        shell.state.has_exited = false;
-        std::mem::take(&mut shell.traps).iter().for_each(|trap| shell.run_trap(trap));
+        shell.run_to_end(text);
         // A function that is called again and again mostly runs the same.
         let mut seen = FxHashSet::default();
         let is_new: Vec<bool> = shell.statements.iter().map(|statement| seen.insert(statement)).collect();
@@ -78,7 +73,7 @@ pub fn read(text: &str, process: &Process, around: Surroundings<'_>) -> Vec<Shel
 pub fn outline(text: &str, process: &Process, around: Surroundings<'_>) -> LineOutline<Invocation> {
     let mut shell = Shell::new(process, around, visit_node);
     shell.outline = Some(LineOutline::new());
-    shell.run_text(text, None, 0);
+    shell.run_to_end(text);
     let mut outline = shell.outline.unwrap_or_else(LineOutline::new);
     outline.sites.iter_mut().flat_map(|site| &mut site.runs).for_each(|run| run.process.inherit(process));
     outline.restore_offsets(text);
@@ -93,14 +88,14 @@ fn plain_words(text: &str) -> Option<Vec<String>> {
     (is_plain && words.first().is_some_and(is_program)).then_some(words)
 }
 
-const SHELL_WORDS: &str = "cd pushd popd source . eval trap read printf shift set export unset local declare readonly typeset \
+const SHELL_WORDS: &str = "cd pushd popd source . eval trap read shift set export unset local declare readonly typeset \
                            if for while until case select function do done then else elif fi esac";
 
 fn visit_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
     // A job in the background is a subshell, so its `exit` ends only that job.
     let after = script.text[node.end_byte()..].trim_start().strip_prefix('&');
     match after.is_some_and(|rest| !rest.starts_with(['&', '>'])) {
-        _ if shell.state.has_exited => {}
+        _ if !shell.state.is_reached => {}
         true => shell.apart(|shell| enter_node(shell, script, node, redirects)),
         false => enter_node(shell, script, node, redirects),
     }
@@ -122,68 +117,34 @@ fn enter_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, r
 }
 
 fn run_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
-    let field = |name| node.child_by_field_name(name);
-    let text = |node: Node<'_>| script.text[node.byte_range()].to_owned();
-    let is_followed_by = |operator| script.text[node.end_byte()..].trim_start().starts_with(operator);
     match node.kind() {
-        // Along `a && name=b && c` the name has its new value. After that it may still have the old one.
-        "list" if !is_followed_by("&&") => {
-            let (before, outer) = (shell.state.variables.clone(), std::mem::take(&mut shell.skipped_from));
-            run_redirected(shell, script, node, redirects);
-            let skipped_from = std::mem::replace(&mut shell.skipped_from, outer);
-            variables::merge(shell, skipped_from);
-            if !is_followed_by("||") {
-                variables::join(shell, script, &before, &ways_through(node));
-            }
-        }
-        "command" | "list" | "pipeline" => run_redirected(shell, script, node, redirects),
+        "command" => run_command(shell, script, node, redirects),
+        "list" => control::run_list(shell, script, node, redirects),
+        "pipeline" => run_pipeline(shell, script, node, redirects),
         "redirected_statement" => {
-            let body = field("body");
-            let own: Vec<Node<'_>> = children(node).into_iter().filter(|&child| Some(child) != body).collect();
+            let body = node.child_by_field_name("body");
+            let own: Vec<Node<'_>> = node.named_children().filter(|&child| Some(child) != body).collect();
             body.into_iter().for_each(|body| shell.visit_redirected(script, body, &own));
-            own.into_iter().for_each(|redirect| shell.visit(script, redirect));
+            control::run_redirects(shell, script, &own);
         }
         "variable_assignment" => variables::set(shell, script, node),
+        // A word that nothing uses may still assign: `[ "${MODE:=full}" ]`.
+        "expansion" => drop(expand(shell, script, node, true)),
         "unset_command" => variables::unset(shell, script, node),
         "declaration_command" => variables::declare(shell, script, node),
         "function_definition" => functions::define(shell, script, node),
         "subshell" | "command_substitution" | "process_substitution" => {
             shell.apart(|shell| shell.visit_children(script, node));
         }
-        "for_statement" | "while_statement" if parse_arguments(shell, script, node).is_some() => {}
-        "for_statement" => {
-            let listed: Vec<Node<'_>> = node.children_by_field_name("value").collect();
-            let mut values =
-                if listed.is_empty() { shell.state.argument_lists().flatten().cloned().collect() } else { Vec::new() };
-            values.extend(word_lists(shell, script, &listed).concat().iter().map(|word| pattern::of_glob(word)));
-            if let Some(name) = field("variable") {
-                variables::forget(shell, &text(name));
-                shell
-                    .state
-                    .variables_mut()
-                    .insert(text(name), if values.is_empty() { vec![ANY_TEXT.into()] } else { values });
-            }
-            run_loop(shell, |shell| field("body").into_iter().for_each(|body| shell.visit(script, body)));
+        "for_statement" | "while_statement" if control::run_over_arguments(shell, script, node).is_some() => {}
+        "for_statement" => control::run_for(shell, script, node),
+        "while_statement" | "c_style_for_statement" => control::run_while(shell, script, node, redirects),
+        "case_statement" if !node.has_error() => control::run_case(shell, script, node),
+        "if_statement" if !node.has_error() => control::run_if(shell, script, node),
+        // Where the grammar has lost its way, any part may run or not.
+        "if_statement" | "case_statement" | "ERROR" => {
+            node.named_children().for_each(|child| shell.maybe(|shell| shell.visit(script, child)));
         }
-        "case_statement" if !node.has_error() => {
-            field("value").into_iter().for_each(|subject| shell.visit(script, subject));
-            let branches = conditions::branches_of_case(shell, script, node);
-            run_branches(shell, script, branches);
-        }
-        "if_statement" if !node.has_error() => {
-            let branches = conditions::branches_of_if(shell, script, node);
-            run_branches(shell, script, branches);
-        }
-        // The `read` in `while read file; do …; done < <(find …)` gets the loop's input.
-        "while_statement" if redirects.iter().any(|&redirect| text(redirect).starts_with("< <(")) => {
-            run_loop(shell, |shell| {
-                for (at, child) in children(node).into_iter().enumerate() {
-                    shell.visit_redirected(script, child, if at == 0 { redirects } else { &[] });
-                }
-            })
-        }
-        "while_statement" | "c_style_for_statement" => run_loop(shell, |shell| shell.visit_children(script, node)),
-        "if_statement" | "case_item" => shell.maybe(|shell| shell.visit_children(script, node)),
         "file_redirect" | "unary_expression" | "binary_expression" if looks_at_files(script, node) => {
             for operand in
                 children(node).into_iter().filter(|child| !matches!(child.kind(), "test_operator" | "file_descriptor"))
@@ -192,15 +153,6 @@ fn run_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, red
             }
         }
         _ => shell.visit_children(script, node),
-    }
-}
-
-/// Runs a loop's code, and once more if it has changed a variable, since the next round sees that value.
-fn run_loop(shell: &mut Shell<'_>, round: impl Fn(&mut Shell<'_>)) {
-    let before = shell.state.variables.clone();
-    shell.maybe(&round);
-    if before.iter().any(|(name, old)| shell.state.variables.get(name) != Some(old)) {
-        shell.apart(|shell| shell.maybe(&round));
     }
 }
 
@@ -215,99 +167,19 @@ fn looks_at_files(script: &ShellScript, node: Node<'_>) -> bool {
     })
 }
 
-/// Runs a loop over the script's arguments round by round, so that the switches which it sets are known. None where the
-/// loop is of another kind, or has to go on as any loop does.
-fn parse_arguments(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) -> Option<()> {
-    let (field, text) = (|name| node.child_by_field_name(name), &script.text[node.byte_range()]);
-    let (args, body) = (conditions::arguments(shell)?, field("body")?);
-    (!["break", "continue", "return"].iter().any(|jump| text.contains(jump))
-        && !text.starts_with("until")
-        && !text.starts_with("select"))
-    .then_some(())?;
-    let head = &script.text[node.start_byte()..body.start_byte()];
-    if let Some(name) = field("variable").map(|name| &script.text[name.byte_range()]) {
-        head.trim_end_matches([';', ' ', '\n']).ends_with(&format!(" {name} in \"$@\"")).then_some(())?;
-        for arg in args {
-            shell.state.variables_mut().insert(name.to_owned(), vec![arg]);
-            conditions::note_assignment(shell, script, name, Some(""));
-            shell.visit(script, body);
-        }
-        return Some(());
-    }
-    let test = children(node).into_iter().filter(|&child| child != body).collect::<Vec<_>>();
-    let &[test] = &test[..] else { return None };
-    for _ in 0..=args.len() {
-        if !head.contains("$#").then(|| conditions::holds(shell, script, test))?? {
-            return Some(());
-        }
-        shell.visit(script, body);
-    }
-    None
-}
-
-fn run_branches(shell: &mut Shell<'_>, script: &Rc<ShellScript>, branches: Vec<Branch<'_>>) {
-    let possible = branches.into_iter().filter(|(is_taken, _)| *is_taken != Some(false));
-    let (before, mut ways) = (shell.state.variables.clone(), vec![Vec::new()]);
-    for (at, (is_taken, code)) in possible.enumerate() {
-        let run = |shell: &mut Shell<'_>| code.iter().for_each(|&part| shell.visit(script, part));
-        if at == 0 && is_taken.is_some() {
-            run(shell)
-        } else {
-            shell.maybe(run)
-        }
-        ways.push(code);
-        if is_taken.is_some() {
-            ways.remove(0);
-            break;
-        }
-    }
-    variables::join(shell, script, &before, &ways);
-}
-
-/// The code on the shortest ways through a list: `a` for `a && b`, and `a && b` or `a`, `c` for `a && b || c`.
-fn ways_through(list: Node<'_>) -> Vec<Vec<Node<'_>>> {
-    let parts = children(list);
-    match parts[..] {
-        _ if list.kind() != "list" => vec![vec![list]],
-        [first, ..] if list.children().all(|child| child.kind() != "||") => ways_through(first),
-        [first, ref rest @ ..] => {
-            ways_through(first).into_iter().map(|way| [&way[..], rest].concat()).chain([vec![first]]).collect()
-        }
-        [] => Vec::new(),
-    }
-}
-
-/// Runs a command, a list or a pipeline. The grammar gives the whole of it the `redirects` of its last command.
-fn run_redirected(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
-    if node.kind() == "command" {
-        return run_command(shell, script, node, redirects);
-    }
-    let is_or = node.children().any(|child| child.kind() == "||");
-    let parts = children(node);
-    let first_holds =
-        parts.first().filter(|_| node.kind() == "list").and_then(|&first| conditions::holds(shell, script, first));
-    for (index, &part) in parts.iter().enumerate() {
+/// The grammar gives a whole pipeline the `redirects` of its last command.
+fn run_pipeline(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
+    let stages = children(node);
+    for (index, &stage) in stages.iter().enumerate() {
         // In `cat <<END | node`, the grammar's pipeline starts at the bar.
-        if node.kind() == "pipeline" && part.start_byte() > node.start_byte() {
+        if stage.start_byte() > node.start_byte() {
             shell.piped = shell.printed.take();
         }
-        let run = |shell: &mut Shell<'_>| match index + 1 == parts.len() {
-            true => shell.visit_redirected(script, part, redirects),
-            false => shell.visit(script, part),
-        };
+        let redirects = if index + 1 == stages.len() { redirects } else { &[] };
         // The grammar reads `cd a && b > f | c` with the whole list as the first stage, which so is no subshell.
-        match node.kind() {
-            "pipeline" if index > 0 || matches!(part.kind(), "command" | "variable_assignment") => shell.apart(run),
-            "pipeline" => shell.doubtfully(run),
-            "list" if index > 0 && first_holds == Some(is_or) => {}
-            "list" if index > 0 && first_holds.is_none() && (is_or || parts[0].kind() == "test_command") => {
-                shell.maybe(run)
-            }
-            "list" if index > 0 && first_holds.is_none() => {
-                shell.skipped_from.push(shell.state.variables.clone());
-                shell.doubtfully(run)
-            }
-            _ => run(shell),
+        match index == 0 && stage.child_by_field_name("body").unwrap_or(stage).kind() == "list" {
+            true => shell.visit_redirected(script, stage, redirects),
+            false => shell.apart(|shell| shell.visit_redirected(script, stage, redirects)),
         }
     }
 }
@@ -315,6 +187,7 @@ fn run_redirected(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::detect::pattern;
 
     fn commands(text: &str) -> Vec<String> {
         let process = Process::new("/r".into()).with_args(&["one".into(), "two words".into()]);

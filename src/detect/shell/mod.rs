@@ -1,10 +1,15 @@
 //! Command text to invocations. It does no I/O.
 
 mod args;
+mod builtins;
 mod command;
 mod conditions;
+mod control;
 mod functions;
 mod interpret;
+mod interpreter;
+#[cfg(all(test, unix))]
+mod oracle;
 mod outline;
 mod output;
 mod process;
@@ -15,9 +20,9 @@ mod words;
 
 pub use args::{Args, FlagGrammar, is_among, locates};
 pub use interpret::{Reading, outline, read};
+pub use interpreter::{Invocation, Surroundings};
 pub use outline::{CommandSite, LineOutline};
 pub use process::{Process, ProcessNote};
-pub use state::{Invocation, Surroundings};
 pub use words::found_files;
 
 /// A word as a shell would have to be given it.

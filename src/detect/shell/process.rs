@@ -28,6 +28,8 @@ pub enum ProcessNote {
     LooseArguments,
     /// It is Vite, and neither serves nor watches.
     OnlyBuilds,
+    /// Its shell may have replaced any variable that it was started with.
+    DoubtsInherited,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -92,14 +94,13 @@ impl Process {
         self.retain(|key| *key != Key::Note(note));
     }
 
-    pub fn without_variables(&self) -> Self {
-        Self { args: self.args.clone(), ..Self::new(self.cwd.clone()) }
-    }
-
     /// Takes over those of a parent's variables that it has not set itself.
     pub fn inherit(&mut self, parent: &Self) {
         let own = std::mem::replace(&mut self.variables, parent.variables.clone());
-        own.iter().for_each(|(key, value)| self.set(key.clone(), value));
+        let (doubts, set): (Vec<_>, Vec<_>) =
+            own.iter().partition(|(key, _)| *key == Key::Note(ProcessNote::DoubtsInherited));
+        self.doubt_variables(|_| !doubts.is_empty());
+        set.into_iter().for_each(|(key, value)| self.set(key.clone(), value));
     }
 
     pub fn remove_variable(&mut self, name: &str) {

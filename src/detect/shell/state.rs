@@ -1,260 +1,301 @@
-//! A shell in the middle of a script: its folder, variables and functions, and the commands that it has come to.
+//! What a shell may hold at one place in a script, over all the ways that lead there.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::outline::LineOutline;
+use super::args::locates;
 use super::process::Process;
-use super::script::{ShellScript, parse};
-use crate::detect::tree::Node;
+use super::script::ShellScript;
+use crate::detect::pattern::{self, ANY_TEXT};
 use crate::model::limits;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Invocation {
-    pub words: Vec<String>,
-    pub process: Process,
-    /// The text on its standard input, where a here-document, a here-string or a file gives it.
-    pub input: Option<Arc<str>>,
+/// Marks where an expansion splits into two words.
+pub const FIELD_BREAK: &str = "\u{10FFFC}";
+
+/// Each branch runs on a copy, so the parts are shared until one changes.
+#[derive(Clone)]
+pub struct ShellState {
+    /// False after an `exit`, and in a branch that a test rules out.
+    pub is_reached: bool,
+    pub folders: Folders,
+    pub arguments: Rc<Arguments>,
+    pub variables: Rc<FxHashMap<Rc<str>, Variable>>,
+    /// The variables that a test on the way has shown not to be empty.
+    pub filled: Vec<Rc<str>>,
+    /// The variables that are hidden on every way, by their places among those that the shell has hidden on any.
+    pub hidden: Vec<usize>,
+    /// It has the variables that the script has exported, and nothing else.
+    pub exported: Process,
+    /// The bodies that each function may have. None stands for a way on which it is not defined.
+    pub functions: Rc<FxHashMap<Rc<str>, Vec<Option<FunctionBody>>>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct ShellStatement {
-    /// None where the text could not be read.
-    pub invocation: Option<Invocation>,
-    /// The absolute path of the sourced file that it stands in; none for the text itself.
-    pub file: Option<Arc<str>>,
-    pub line: u32,
+/// Each list holds the absolute folders that one may be.
+#[derive(Clone)]
+pub struct Folders {
+    pub current: Rc<[String]>,
+    /// Where `cd -` leads.
+    pub previous: Rc<[String]>,
+    /// Where each `popd` leads, the next one last.
+    pub pushed: Vec<Rc<[String]>>,
 }
 
-/// What a script can ask about its surroundings. Paths are absolute.
-#[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
-    /// Its `$0`.
-    pub own_path: &'a str,
-    pub root: &'a str,
-    /// The text of a file that it sources, or reads with `<`.
-    pub sourced: &'a dyn Fn(&str) -> Option<String>,
+#[derive(Clone, PartialEq)]
+pub struct Arguments {
+    pub lists: Vec<Vec<String>>,
+    /// Any number of them may have been shifted away.
+    pub is_shifted: bool,
 }
 
-/// The values that each variable may have.
-pub type Variables = Rc<FxHashMap<String, Vec<String>>>;
-
-/// A script, and the place of a function's body in it.
-type FunctionBody = (Rc<ShellScript>, std::ops::Range<usize>);
-
-/// The code that `trap` was given, and where.
-pub struct Trap {
-    pub code: String,
-    pub file: Option<Arc<str>>,
-    pub line: u32,
+#[derive(Clone, PartialEq, Eq)]
+pub struct Variable {
+    pub values: Rc<[String]>,
+    /// It has no other value, so it may decide a test. That of `$(which node)` is only good enough to name the program.
+    pub is_sure: bool,
 }
 
 #[derive(Clone)]
-pub struct ShellState {
-    pub process: Process,
-    /// Folders that a branch not taken would have left the shell in.
-    pub other_dirs: Vec<String>,
-    /// The arguments that it has instead if a `set` did not run.
-    pub other_args: Vec<Vec<String>>,
-    /// Shared with subshells until one of them assigns, which most `$(…)` never do.
-    pub variables: Variables,
-    /// It has surely come to an `exit`.
-    pub has_exited: bool,
+pub struct FunctionBody {
+    pub script: Rc<ShellScript>,
+    pub range: Range<usize>,
+}
+
+impl PartialEq for FunctionBody {
+    fn eq(&self, other: &Self) -> bool {
+        self.range == other.range && self.script.text == other.script.text
+    }
+}
+
+impl Arguments {
+    pub fn new(list: &[String]) -> Rc<Self> {
+        Rc::new(Self { lists: vec![list.to_vec()], is_shifted: false })
+    }
+
+    /// The list, where it is the same on every way.
+    pub fn only(&self) -> Option<&[String]> {
+        if let ([list], false) = (&self.lists[..], self.is_shifted) { Some(list) } else { None }
+    }
+}
+
+impl Variable {
+    pub fn new(values: Vec<String>, is_sure: bool) -> Self {
+        let is_small = values.len() <= limits::COMBINATIONS && values.iter().all(|it| it.len() <= limits::TEXT_BYTES);
+        Self { values: if is_small { values.into() } else { [ANY_TEXT.to_owned()].into() }, is_sure }
+    }
+
+    /// One pattern that fits all its values.
+    pub fn pattern(&self) -> String {
+        if let [value] = &self.values[..] { value.clone() } else { pattern::widen(&self.values) }
+    }
+
+    pub fn or(&self, other: &Self) -> Self {
+        Self::new(union(&self.values, &other.values), self.is_sure && other.is_sure)
+    }
+
+    fn words(&self) -> impl Iterator<Item = &str> {
+        self.values.iter().flat_map(|value| value.split(FIELD_BREAK)).flat_map(str::split_whitespace)
+    }
 }
 
 impl ShellState {
-    pub fn argument_lists(&self) -> impl Iterator<Item = &Vec<String>> {
-        [&self.process.args].into_iter().chain(&self.other_args)
-    }
-
-    pub fn variables_mut(&mut self) -> &mut FxHashMap<String, Vec<String>> {
-        Rc::make_mut(&mut self.variables)
-    }
-}
-
-/// Runs one node, with the redirects that apply to it. A word can hold commands, as in `$(…)`, and a command holds words,
-/// so the readers of both reach the interpreter through this.
-type Visitor = fn(&mut Shell<'_>, &Rc<ShellScript>, Node<'_>, &[Node<'_>]);
-
-pub struct Shell<'a> {
-    pub state: ShellState,
-    pub around: Surroundings<'a>,
-    /// The process that runs the script. Its variables are not in `state`, and `asked` has those that were looked up.
-    parent: &'a Process,
-    pub asked: BTreeMap<String, Option<String>>,
-    /// The bodies that each function may have. It has several where branches define it.
-    pub functions: FxHashMap<String, Vec<FunctionBody>>,
-    /// The functions that are running, each with its arguments.
-    pub running: Vec<Vec<String>>,
-    pub traps: Vec<Trap>,
-    /// The variables at each `&&` of the current list, and at each `return` of the current function. The rest may not run.
-    pub skipped_from: Vec<Variables>,
-    pub returned_from: Vec<Variables>,
-    /// What the `local` variables of the running functions hide.
-    pub hidden: Vec<(String, Option<Vec<String>>)>,
-    pub statements: Vec<ShellStatement>,
-    /// The paths and globs that the shell itself reads, tests or expands, each after its folder.
-    pub looked_at: BTreeSet<(String, String)>,
-    /// The absolute folders that it enters.
-    pub entered: BTreeSet<String>,
-    /// The absolute files that it redirects output to, each with that text. The text may hold wildcards.
-    pub redirected: BTreeSet<(String, String)>,
-    /// Kept only for a caller that asks where the commands stand.
-    pub outline: Option<LineOutline<Invocation>>,
-    /// What the last command printed, and what a pipe gives the next one, where those are known.
-    pub printed: Option<Arc<str>>,
-    pub piped: Option<Arc<str>>,
-    /// How many conditionals and loops are open. Inside one, an assignment adds a value and replaces none.
-    pub branches: usize,
-    /// How many other reasons there are why the current code may not run, as after `&&` or a `return`. Its assignments
-    /// replace until the list or the function ends, but decide no test.
-    pub doubts: usize,
-    visitor: Visitor,
-    depth: usize,
-    calls: usize,
-    pub steps: usize,
-}
-
-impl<'a> Shell<'a> {
-    pub fn new(parent: &'a Process, around: Surroundings<'a>, visitor: Visitor) -> Self {
+    pub fn new(process: &Process) -> Self {
+        let (current, previous) = ([process.cwd.clone()].into(), [ANY_TEXT.to_owned()].into());
         Self {
-            parent,
-            asked: BTreeMap::new(),
-            state: ShellState {
-                process: parent.without_variables(),
-                other_dirs: Vec::new(),
-                other_args: Vec::new(),
-                variables: Rc::default(),
-                has_exited: false,
-            },
-            around,
-            functions: FxHashMap::default(),
-            running: Vec::new(),
-            traps: Vec::new(),
-            skipped_from: Vec::new(),
-            returned_from: Vec::new(),
+            is_reached: true,
+            folders: Folders { current, previous, pushed: Vec::new() },
+            arguments: Arguments::new(&process.args),
+            variables: Rc::default(),
+            filled: Vec::new(),
             hidden: Vec::new(),
-            statements: Vec::new(),
-            looked_at: BTreeSet::new(),
-            entered: BTreeSet::new(),
-            redirected: BTreeSet::new(),
-            outline: None,
-            printed: None,
-            piped: None,
-            branches: 0,
-            doubts: 0,
-            visitor,
-            depth: 0,
-            calls: 0,
-            steps: 0,
+            exported: Process::new(String::new()),
+            functions: Rc::default(),
         }
     }
 
-    pub fn look_at(&mut self, word: &str) {
-        let dirs = self.state.other_dirs.iter().chain([&self.state.process.cwd]);
-        self.looked_at.extend(dirs.map(|dir| (dir.clone(), word.to_owned())));
-    }
-
-    /// A variable that the script has exported, or that it was started with.
-    pub fn exported(&mut self, name: &str) -> Option<String> {
-        self.state.process.variable(name).map(str::to_owned).or_else(|| self.inherited(name))
-    }
-
-    /// A variable that the script was started with.
-    pub fn inherited(&mut self, name: &str) -> Option<String> {
-        self.asked.entry(name.to_owned()).or_insert_with(|| self.parent.variable(name).map(str::to_owned)).clone()
-    }
-
-    pub fn run_text(&mut self, text: &str, file: Option<Arc<str>>, first_line: u32) {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "");
-        let Some(tree) = (self.calls < limits::RECURSION).then(|| parse(&text)).flatten() else {
-            return self.statements.push(ShellStatement { invocation: None, file, line: first_line + 1 });
-        };
-        let script = Rc::new(ShellScript { text, tree, file, first_line });
-        if let Some(outline) = &mut self.outline {
-            outline.script.get_or_insert_with(|| script.clone());
-        }
-        let mut broken = Some(script.tree.root_node()).filter(Node::has_error);
-        while let Some(inner) = broken.and_then(|node| node.named_children().find(Node::has_error)) {
-            broken = Some(inner);
-        }
-        self.calls += 1;
-        self.visit(&script, script.tree.root_node());
-        self.calls -= 1;
-        if let Some(node) = broken {
-            self.add(&script, node, None);
+    pub fn set(&mut self, name: &str, variable: Option<Variable>) {
+        if self.variables.get(name) != variable.as_ref() {
+            let variables = Rc::make_mut(&mut self.variables);
+            match variable {
+                Some(variable) => variables.insert(name.into(), variable),
+                None => variables.remove(name),
+            };
         }
     }
 
-    pub fn run_trap(&mut self, trap: &Trap) {
-        self.apart(|shell| shell.doubtfully(|shell| shell.run_text(&trap.code, trap.file.clone(), trap.line)));
-    }
-
-    pub fn add(&mut self, script: &ShellScript, node: Node<'_>, invocation: Option<Invocation>) {
-        let line = script.first_line + node.row() + 1;
-        if let (Some(outline), Some(invocation)) = (&mut self.outline, &invocation) {
-            outline.add(script, invocation.clone());
+    pub fn export(&mut self, name: &str) {
+        if let Some(variable) = self.variables.get(name) {
+            self.exported.set_variable(name, &variable.pattern());
         }
-        self.statements.push(ShellStatement { invocation, file: script.file.clone(), line });
     }
 
-    /// Runs `work` one level down, or says that the script is past a limit.
-    pub fn descend<T>(&mut self, script: &ShellScript, node: Node<'_>, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        self.steps += 1;
-        if self.depth >= limits::NESTING || self.steps > limits::SCRIPT_NODES {
-            if self.statements.last().is_none_or(|last| last.invocation.is_some()) {
-                self.add(script, node, None);
+    /// A test has shown that a variable is not empty.
+    pub fn note_filled(&mut self, name: &str) {
+        match self.variables.get(name) {
+            Some(Variable { values, is_sure }) if values.len() > 1 && values.iter().any(String::is_empty) => {
+                let values = values.iter().filter(|value| !value.is_empty()).cloned().collect();
+                self.set(name, Some(Variable::new(values, *is_sure)));
             }
-            return None;
-        }
-        self.depth += 1;
-        let result = work(self);
-        self.depth -= 1;
-        Some(result)
-    }
-
-    pub fn visit(&mut self, script: &Rc<ShellScript>, node: Node<'_>) {
-        self.visit_redirected(script, node, &[]);
-    }
-
-    pub fn visit_redirected(&mut self, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
-        self.descend(script, node, |shell| (shell.visitor)(shell, script, node, redirects));
-    }
-
-    pub fn visit_children(&mut self, script: &Rc<ShellScript>, node: Node<'_>) {
-        node.named_children().for_each(|child| self.visit(script, child));
-    }
-
-    /// Runs `work` as a subshell does: what it changes is its own.
-    pub fn apart(&mut self, work: impl FnOnce(&mut Self)) {
-        let outer = (self.state.clone(), self.branches, self.doubts);
-        self.doubts += std::mem::take(&mut self.branches);
-        work(self);
-        (self.state, self.branches, self.doubts) = outer;
-    }
-
-    /// Whether the current code runs just once, whenever the script does. An outline shows every command, so it decides nothing.
-    pub fn is_certain(&self) -> bool {
-        self.branches + self.doubts == 0 && self.outline.is_none()
-    }
-
-    pub fn doubtfully(&mut self, work: impl FnOnce(&mut Self)) {
-        self.doubts += 1;
-        work(self);
-        self.doubts -= 1;
-    }
-
-    /// Runs code that may also not run.
-    pub fn maybe(&mut self, work: impl FnOnce(&mut Self)) {
-        let before = self.state.process.cwd.clone();
-        self.branches += 1;
-        work(self);
-        self.branches -= 1;
-        if self.state.process.cwd != before && self.state.other_dirs.len() < 4 {
-            self.state.other_dirs.push(before);
+            Some(_) => {}
+            None => self.filled.push(name.into()),
         }
     }
+
+    /// The processes that a program may start as, without arguments.
+    pub fn processes(&self) -> Vec<Process> {
+        let in_folders = self.folders.current.iter().map(|folder| self.exported.in_dir(folder));
+        // Any other variable with several values is exported as a wildcard. This one would then make every script unknown.
+        let Some(options) = self.variables.get("NODE_OPTIONS") else { return in_folders.collect() };
+        let with = |mut process: Process, options: &String| {
+            process.set_variable("NODE_OPTIONS", options);
+            process
+        };
+        in_folders.flat_map(|process| options.values.iter().map(move |it| with(process.clone(), it))).collect()
+    }
+
+    /// The absolute paths that a word may name.
+    pub fn locate(&self, file: &str) -> Vec<String> {
+        self.folders.current.iter().map(|folder| Process::new(folder.clone()).locate(file)).collect()
+    }
+
+    /// Adds another way to the same place. `inherited` gives a variable that the script was started with.
+    pub fn join(&mut self, other: Self, mut inherited: impl FnMut(&str) -> Option<String>) {
+        if !other.is_reached {
+            return;
+        } else if !self.is_reached {
+            return *self = other;
+        }
+        self.folders.join(&other.folders);
+        if self.arguments != other.arguments {
+            let lists = union(&self.arguments.lists, &other.arguments.lists);
+            let is_shifted = self.arguments.is_shifted || other.arguments.is_shifted;
+            self.arguments = match lists.len() <= limits::COMBINATIONS {
+                true => Rc::new(Arguments { lists, is_shifted }),
+                false => Arguments::new(&[ANY_TEXT.to_owned()]),
+            };
+        }
+        if !Rc::ptr_eq(&self.variables, &other.variables) {
+            let own = self.variables.iter().filter(|(name, variable)| other.variables.get(*name) != Some(variable));
+            let new = other.variables.iter().filter(|(name, _)| !self.variables.contains_key(*name));
+            let joined = |(name, set): (&Rc<str>, &Variable)| {
+                let [left, right] = [&*self, &other].map(|way| match way.variables.get(name) {
+                    Some(variable) => variable.clone(),
+                    None => way.unset(name, set, inherited(name)),
+                });
+                (name.clone(), left.or(&right))
+            };
+            let changed: Vec<_> = own.chain(new).map(joined).collect();
+            changed.into_iter().for_each(|(name, variable)| self.set(&name, Some(variable)));
+        }
+        self.filled.retain(|name| other.filled.contains(name));
+        self.hidden.retain(|at| other.hidden.contains(at));
+        if self.exported != other.exported {
+            self.exported = self.exported.widened(&other.exported);
+        }
+        if !Rc::ptr_eq(&self.functions, &other.functions) {
+            let bodies = |way: &Self, name: &str| way.functions.get(name).cloned().unwrap_or_else(|| vec![None]);
+            let names = self.functions.keys().chain(other.functions.keys());
+            let joined = names.map(|name| (name.clone(), union(&bodies(self, name), &bodies(&other, name))));
+            self.functions = Rc::new(joined.collect());
+        }
+    }
+
+    /// Whether code that has run from this state has nothing new to do in a later one. A variable that is not set here has
+    /// counted as anything.
+    pub fn covers(&self, later: &Self) -> bool {
+        let has_bodies =
+            |(name, bodies): (_, &Vec<_>)| self.functions.get(name).is_some_and(|own| has_all(own, bodies));
+        let has_values = |(name, own): (_, &Variable)| {
+            later.variables.get(name).is_some_and(|new| has_values_of(&own.values, &new.values))
+        };
+        !later.is_reached
+            || self.variables.iter().all(has_values)
+                && later.functions.iter().all(has_bodies)
+                && self.exported == later.exported
+                && (self.arguments == later.arguments || self.arguments.lists.iter().any(|list| list == &[ANY_TEXT]))
+                && has_values_of(&self.folders.current, &later.folders.current)
+    }
+
+    /// A list that a loop appends to would grow without end. One that has gained no new word stays as it was `earlier`.
+    pub fn drop_repeated_words(&mut self, earlier: &Self) {
+        for (name, old) in earlier.variables.iter() {
+            let repeats = |new: &Variable| {
+                let is_longer = |value: &String| old.values.iter().any(|start| value.contains(start));
+                new != old
+                    && new.values.iter().all(is_longer)
+                    && new.words().all(|word| old.words().any(|it| it == word))
+            };
+            if self.variables.get(name).is_some_and(repeats) {
+                self.set(name, Some(Variable { is_sure: false, ..old.clone() }));
+            }
+        }
+    }
+
+    /// What has grown since `earlier` may be anything, so that a loop comes to an end.
+    pub fn widen_from(&mut self, earlier: &Self) {
+        let any = || Rc::from([ANY_TEXT.to_owned()]);
+        for (name, old) in earlier.variables.iter() {
+            if self.variables.get(name).is_some_and(|new| !has_values_of(&old.values, &new.values)) {
+                self.set(name, Some(Variable { values: any(), is_sure: false }));
+            }
+        }
+        if self.arguments != earlier.arguments {
+            self.arguments = Rc::new(Arguments { lists: vec![any().to_vec()], is_shifted: true });
+        }
+        if self.folders.current != earlier.folders.current {
+            self.folders.current = any();
+        }
+    }
+
+    /// What a variable holds on this way, which leaves it alone where another has `set` it.
+    fn unset(&self, name: &Rc<str>, set: &Variable, inherited: Option<String>) -> Variable {
+        let values = match inherited {
+            Some(value) => vec![value],
+            // In `[ "$DRY" ] && run=echo; $run node a.js` the script does not expect one from outside.
+            None if !self.filled.contains(name) => vec![String::new()],
+            // In `[ -z "$NODE" ] && NODE=node` it does, and that is a copy of the same program.
+            None if set.values.iter().all(|program| locates(name, program)) => Vec::new(),
+            None => vec![ANY_TEXT.to_owned()],
+        };
+        Variable::new(values, false)
+    }
+}
+
+impl Folders {
+    /// `cd` to each of some absolute folders.
+    pub fn enter(&mut self, folders: &[String]) {
+        self.previous = std::mem::replace(&mut self.current, few(union(&[], folders)));
+    }
+
+    fn join(&mut self, other: &Self) {
+        let join = |own: &mut Rc<[String]>, other: &Rc<[String]>| {
+            if own != other {
+                *own = few(union(own, other));
+            }
+        };
+        join(&mut self.current, &other.current);
+        join(&mut self.previous, &other.previous);
+        // Below what both ways have pushed, a `popd` may lead anywhere.
+        self.pushed.drain(..self.pushed.len().saturating_sub(other.pushed.len()));
+        self.pushed.iter_mut().rev().zip(other.pushed.iter().rev()).for_each(|(own, other)| join(own, other));
+    }
+}
+
+fn few(folders: Vec<String>) -> Rc<[String]> {
+    if folders.len() <= limits::COMBINATIONS { folders.into() } else { [pattern::widen(&folders)].into() }
+}
+
+fn has_values_of(own: &[String], other: &[String]) -> bool {
+    own.iter().any(|value| value == ANY_TEXT) || has_all(own, other)
+}
+
+fn has_all<T: PartialEq>(own: &[T], other: &[T]) -> bool {
+    std::ptr::eq(own, other) || other.iter().all(|item| own.contains(item))
+}
+
+fn union<T: Clone + PartialEq>(left: &[T], right: &[T]) -> Vec<T> {
+    let mut all = left.to_vec();
+    right.iter().for_each(|item| all.extend((!all.contains(item)).then(|| item.clone())));
+    all
 }

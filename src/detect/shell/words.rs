@@ -3,14 +3,12 @@
 use std::rc::Rc;
 
 use super::args::{is_among, locates};
+use super::interpreter::{Invocation, Shell};
 use super::script::{ShellScript, children};
-use super::state::Shell;
+use super::state::{Arguments, FIELD_BREAK, Variable};
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::tree::Node;
 use crate::model::{limits, path};
-
-/// Marks where an expansion splits into two words.
-pub const FIELD_BREAK: &str = "\u{10FFFC}";
 
 /// A quoted word that is not known. Unlike a plain wildcard, it cannot stand for several words or for none.
 pub const ONE_WORD: &str = "\u{10FFFD}\u{10FFFD}";
@@ -150,11 +148,12 @@ fn pieces(
 
 /// None for a variable that comes from outside.
 fn variable(shell: &mut Shell<'_>, name: &str) -> Option<Vec<String>> {
-    let (process, variables) = (&shell.state.process, &shell.state.variables);
-    let (lists, is_shifted) = (|| shell.state.argument_lists(), variables.contains_key("#shifted"));
+    let state = &shell.state;
+    let &Arguments { ref lists, is_shifted } = &*state.arguments;
+    let lists = || lists.iter();
     let is_loose = |args: &[String], position| args.iter().take(position).any(|arg| is_shifted || arg == ANY_TEXT);
     let at = |args: &[String], position: usize| match is_loose(args, position) {
-        true => args.to_vec(),
+        true => args.iter().cloned().chain(is_shifted.then(String::new)).collect(),
         false => vec![args.get(position - 1).cloned().unwrap_or_default()],
     };
     let values = match (name, name.parse::<usize>()) {
@@ -163,13 +162,14 @@ fn variable(shell: &mut Shell<'_>, name: &str) -> Option<Vec<String>> {
         }
         ("@" | "*", _) => lists().map(|args| args.join(FIELD_BREAK)).collect(),
         ("0" | "BASH_SOURCE", _) => vec![shell.around.own_path.to_owned()],
-        ("PWD" | "INIT_CWD", _) => vec![process.cwd.clone()],
+        ("PWD" | "INIT_CWD", _) => state.folders.current.to_vec(),
+        ("OLDPWD", _) => state.folders.previous.to_vec(),
         ("npm_execpath", _) => vec!["npm".to_owned()],
         (_, Ok(position @ 1..)) if lists().any(|args| position <= args.len() || is_loose(args, position)) => {
             lists().flat_map(|args| at(args, position)).collect()
         }
         (_, Ok(_)) => return None,
-        _ => variables.get(name).cloned().or_else(|| Some(vec![shell.exported(name)?]))?,
+        _ => state.variables.get(name).map(|it| it.values.to_vec()).or_else(|| Some(vec![shell.exported(name)?]))?,
     };
     // The quotes around each use decide anew whether it is one word.
     let unmarked = |value: String| if pattern::is_exact(&value) { value } else { value.replace(ONE_WORD, ANY_TEXT) };
@@ -188,9 +188,9 @@ fn expansion(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) ->
     let operands =
         children(node).into_iter().skip(1).map(|operand| expand(shell, script, operand, true)).collect::<Vec<_>>();
     let operand = operands.iter().fold(vec![String::new()], |all, next| pattern::product(&all, next, pattern::concat));
-    match (operator.trim_start_matches(':').chars().next(), known) {
+    let sign = operator.trim_start_matches(':').chars().next();
+    let values = match (sign, known) {
         (None | Some('?'), known) => known.unwrap_or_else(any),
-
         (Some('-' | '='), Some(known)) if !known.contains(&String::new()) => known,
         (Some('-' | '='), Some(known)) => known.into_iter().filter(|value| !value.is_empty()).chain(operand).collect(),
         // A missing argument is missing for sure. A variable may be set by the caller.
@@ -199,18 +199,21 @@ fn expansion(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) ->
         (Some('-' | '='), None) => [any(), operand].concat(),
         (Some('+'), _) => [vec![String::new()], operand].concat(),
         // `"${@:2}"`
-        (_, Some(known))
-            if name == "@"
-                && let [_] = known[..]
-                && let Some(start @ 1..) = operator.strip_prefix(':').and_then(|it| it.parse::<usize>().ok())
-                && shell.state.other_args.is_empty()
-                && shell.state.process.args.iter().take(start - 1).all(|arg| arg != ANY_TEXT) =>
+        _ if name == "@"
+            && let Some(args) = shell.state.arguments.only()
+            && let Some(start @ 1..) = operator.strip_prefix(':').and_then(|it| it.parse::<usize>().ok())
+            && args.iter().take(start - 1).all(|arg| arg != ANY_TEXT) =>
         {
-            vec![shell.state.process.args.get(start - 1..).unwrap_or_default().join(FIELD_BREAK)]
+            vec![args.get(start - 1..).unwrap_or_default().join(FIELD_BREAK)]
         }
         (_, Some(known)) if operator == "%/*" => known.iter().map(|file| path::parent(file).to_owned()).collect(),
         _ => any(),
+    };
+    // `${name:=a}` assigns too.
+    if sign == Some('=') {
+        shell.store(name, Variable::new(values.clone(), false));
     }
+    values
 }
 
 /// Runs `$(…)`, and gives its output where the last command only computes a path.
@@ -218,12 +221,20 @@ fn substitution(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>)
     let before = shell.statements.len();
     shell.apart(|shell| shell.visit_children(script, node));
     let is_piped = script.text[node.byte_range()].contains('|');
-    let last = shell.statements[before..].last().and_then(|last| last.invocation.as_ref()).filter(|_| !is_piped);
-    let Some(last) = last else { return any() };
+    let runs = shell.statements.get(shell.latest_command..).filter(|_| !is_piped && shell.latest_command >= before);
+    let output = |run: Option<&Invocation>| run.map_or(ANY_TEXT.to_owned(), |run| printed_path(shell, node, run));
+    let mut outputs: Vec<String> = runs.into_iter().flatten().map(|run| output(run.invocation.as_ref())).collect();
+    outputs.sort_unstable();
+    outputs.dedup();
+    if outputs.is_empty() { any() } else { outputs }
+}
+
+/// What a command in the substitution `node` prints.
+fn printed_path(shell: &Shell<'_>, node: Node<'_>, last: &Invocation) -> String {
     let mut words = last.words.iter().map(String::as_str);
     let program = words.next().unwrap_or_default();
     let operands: Vec<&str> = words.filter(|word| !word.starts_with('-')).collect();
-    vec![match (program, &operands[..]) {
+    match (program, &operands[..]) {
         ("pwd", _) => last.process.cwd.clone(),
         ("dirname", [file]) if pattern::is_exact(path::file_name(file)) => {
             Some(path::parent(file)).filter(|dir| !dir.is_empty()).unwrap_or(".").to_owned()
@@ -259,7 +270,7 @@ fn substitution(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>)
         }
         ("ls", [files]) if files.contains('*') => pattern::of_glob(files),
         _ => ANY_TEXT.to_owned(),
-    }]
+    }
 }
 
 /// The pattern of the files that `find` comes to. What its arguments leave open is a wildcard.

@@ -120,7 +120,10 @@ pub fn loads(eval: &mut Evaluator<'_>, effect: &Effect) -> Vec<Linked> {
     let [loader, specifier] = [loader, specifier].map(|term| eval.sketch(term));
     let view = &eval.flow.view;
     let targets = load_targets(view, &loader, &specifier).into_iter();
-    targets.map(|target| Linked { place: *place, target, is_require: kind == LoaderKind::Require }).collect()
+    let linked = |target: Target| {
+        kind.requires().iter().map(move |&is_require| Linked { place: *place, target: target.clone(), is_require })
+    };
+    targets.flat_map(linked).collect()
 }
 
 #[cfg(test)]

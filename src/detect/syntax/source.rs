@@ -154,6 +154,7 @@ impl Source {
             names_node_options: memchr::memmem::find_iter(self.text.as_bytes(), "NODE_OPTIONS")
                 .any(|at| !self.is_in_comment(at as u32)),
             names_chdir: has("chdir")
+                || has("pushd(")
                 || memchr::memmem::find_iter(self.text.as_bytes(), "cd(")
                     .any(|at| scan::is_word(self.text.as_bytes(), at, 2)),
             names_exec_argv: has("execArgv"),

@@ -69,6 +69,9 @@ pub fn shell(edges: &mut Edges<'_>, text: &str, process: &Process, own_file: Opt
             (None, None) => place.clone(),
         };
         match statement.invocation {
+            // Where the function is not defined, a name such as `log` is no program either.
+            Some(Invocation { words, .. })
+                if statement.may_be_function && programs::actions(&words[0], &words[1..]).is_none() => {}
             Some(Invocation { words, process, input }) => {
                 program(edges, &words, &environment::for_new_program(&process), input.as_deref())
             }
@@ -116,11 +119,11 @@ pub fn program(edges: &mut Edges<'_>, words: &[String], process: &Process, input
     shadow.iter().for_each(|file| executable(edges, file, &process.with_args(args)));
     let known = programs::actions(&name.to_lowercase().replace(' ', "-"), args);
     // A workspace's own bin comes before a namesake that only reads. A tool with rules of its own keeps them.
-    let own_bin =
-        known.as_ref().is_none_or(|_| programs::only_reads(name)).then(|| project.packages.bin(name)).flatten();
-    match (own_bin, known) {
-        (Some(file), _) => bin(edges, &file, &process.with_args(args)),
-        (None, Some(mut actions)) => {
+    let own_bins = project.packages.bins(project.index.relative(&process.cwd), name);
+    let has_own = !own_bins.is_empty() && (known.is_none() || programs::only_reads(name));
+    match known {
+        _ if has_own => own_bins.iter().for_each(|file| bin(edges, file, &process.with_args(args))),
+        Some(mut actions) => {
             if process.variable("NODE_OPTIONS").is_some() && programs::may_run_on_node(name) {
                 actions.insert(0, Action::Start);
             }
@@ -138,18 +141,16 @@ pub fn program(edges: &mut Edges<'_>, words: &[String], process: &Process, input
             substitutes::in_copies(edges, words, &outputs, process);
             edges.outputs.extend(outputs);
         }
-        (None, None) if shadow.is_some() => {}
-        (None, None) if let ("source" | ".", [file, ..]) = (program.as_str(), args) => {
+        None if shadow.is_some() => {}
+        None if let ("source" | ".", [file, ..]) = (program.as_str(), args) => {
             edges.unknown(format!("sources {}, which cannot be found", edges.modules.shown(file)))
         }
-        (None, None) if args == ["--version"] && Dialect::of_path(program).is_none() => {
-            edges.works_on_package(words, process)
-        }
-        (None, None) if has_browser_flags(args) => {
+        None if args == ["--version"] && Dialect::of_path(program).is_none() => edges.works_on_package(words, process),
+        None if has_browser_flags(args) => {
             edges.works_on_package(words, process);
             edges.browser(format!("runs {}, which has a browser's flags", edges.quoted(words)));
         }
-        (None, None) if !pattern::is_exact(name) => {
+        None if !pattern::is_exact(name) => {
             edges.unknown("runs a command that cannot be determined".to_owned());
             // It may be a wrapper, with the real command behind it.
             let rest = Args::leading(args, "").rest;
@@ -158,10 +159,10 @@ pub fn program(edges: &mut Edges<'_>, words: &[String], process: &Process, input
                 edges.command(rest, process, input);
             }
         }
-        (None, None) if program.contains('/') && Dialect::of_path(program).is_some() => {
+        None if program.contains('/') && Dialect::of_path(program).is_some() => {
             entry(edges, program, &Runtime::new(&process.with_args(args)))
         }
-        (None, None) => {
+        None => {
             let step = format!("runs `{}`, a program that guardlint cannot read", edges.modules.shown(name));
             edges.add(ToolNode::Unknown(Some(name.to_owned())), None, Some(step));
         }

@@ -5,7 +5,7 @@ use super::edges::{Edges, Runtime};
 use super::{configs, environment};
 use crate::config::name_matches;
 use crate::detect::modules::configs::find_data_config;
-use crate::detect::modules::guarded::EXTENSION_PLUGIN;
+use crate::detect::modules::guarded::LAUNCHING_PLUGINS;
 use crate::detect::modules::{Role, Target, generated};
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::shell::{Args, Process, ProcessNote, with_args};
@@ -86,12 +86,12 @@ pub fn holds(edges: &mut Edges<'_>, condition: ActionCondition, words: &[String]
 }
 
 pub fn web_extension(edges: &mut Edges<'_>, is_build: bool, words: &[String], process: &mut Process) {
-    if holds(edges, ActionCondition::Dependency(EXTENSION_PLUGIN), words, process) != Some(true) {
-        return;
-    }
+    let is_declared =
+        |name: &&'static str| holds(edges, ActionCondition::Dependency(name), words, process) == Some(true);
+    let Some(plugin) = LAUNCHING_PLUGINS.into_iter().find(is_declared) else { return };
     process.set_note(ProcessNote::OnlyBuilds, "");
     if !is_build || holds(edges, ActionCondition::Switch("vite.config", "build.watch"), words, process) != Some(false) {
-        edges.browser(format!("runs {}, in which {EXTENSION_PLUGIN} starts a browser", edges.quoted(words)));
+        edges.browser(format!("runs {}, in which {plugin} starts a browser", edges.quoted(words)));
     }
 }
 
@@ -163,7 +163,7 @@ pub fn prisma_generators(edges: &mut Edges<'_>, process: &Process) {
     for file in project.index.under(dir).iter().filter(|file| path::extension(file) == "prisma") {
         let schema = project.index.read(file).unwrap_or_default();
         for generator in generated::prisma_generators(&schema) {
-            let is_own_bin = generator.provider.is_some_and(|name| project.packages.bin(name).is_some());
+            let is_own_bin = generator.provider.is_some_and(|name| !project.packages.bins("", name).is_empty());
             if is_own_bin || !generator.is_package() {
                 edges.shell_text(generator.provider.unwrap_or(ANY_TEXT), &process.with_args(&[]));
             }

@@ -81,6 +81,7 @@ fn reads_more(edges: &Edges<'_>, name: &str, args: &[String], process: &Process)
         "ls" | "du" | "tree" => !names_place(0),
         "find" => args.first().is_none_or(|first| first.starts_with(['-', '(', '!'])),
         "rg" => !names_place(1),
+        "jq" => has_flag(&['f', 'L']) || args.iter().any(|arg| arg.contains("include") || arg.contains("import")),
         // Its command `r` reads a file.
         "sed" => args.iter().any(|arg| {
             arg.split(|c: char| !c.is_alphabetic() && c != ' ').any(|part| part.trim_start().starts_with("r "))

@@ -289,7 +289,11 @@ impl<'a> Evaluator<'a> {
             Definition::Parameter(position) => unary(self, Op::Argument(position), &Kind::Frame(function).into()),
             Definition::Call(site) => {
                 let plain = if self.flow[site].is_replaced { Term::never() } else { self.plain_call(site) };
-                self.all(&self.flow[site].models.clone()).into_iter().chain([plain]).collect()
+                let value: Term = self.all(&self.flow[site].models.clone()).into_iter().chain([plain]).collect();
+                // In `const { command, args } = commandFor(platform)` both come from the same one of its objects.
+                let is_object = |it: &Term| matches!(it.kind(), Kind::Object(_, ObjectClass::Plain));
+                let is_choice = value.alternatives().len() > 1 && value.alternatives().iter().all(is_object);
+                if is_choice { Term::pick(node.0, value) } else { value }
             }
             Definition::PlainCall(site) => self.plain_call(site),
             Definition::Data(value, token) => {
@@ -633,7 +637,7 @@ impl<'a> Heap<'a> for Evaluator<'a> {
         let targets = fold::load_targets(self.view(), &any_loader, &any_specifier);
         let is_by_process = specifier.inputs().next().is_some() && targets.len() > 1;
         let modules = targets.iter().map(|target| {
-            let module = self.module(target, kind == LoaderKind::Require);
+            let module = kind.requires().iter().map(|&is_require| self.module(target, is_require)).collect();
             match *target {
                 Target::File(file) if is_by_process => {
                     Term::when(fold(self, Op::Loads(file), &[loader.clone(), specifier.clone()]), module)

@@ -116,6 +116,15 @@ pub enum LoaderKind {
 }
 
 impl LoaderKind {
+    /// Whether it gives what `require` would, and not a namespace. A tool may give either.
+    pub fn requires(self) -> &'static [bool] {
+        match self {
+            Self::Require => &[true],
+            Self::Tool => &[true, false],
+            _ => &[false],
+        }
+    }
+
     pub fn mode(self) -> LoadMode {
         LoadMode::of(self == Self::Require)
     }

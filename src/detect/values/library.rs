@@ -82,6 +82,12 @@ const SPAWNERS: &[(&str, Convention, &[&str])] = &[
     ("@fastify/autoload", Unread, &[""]),
     ("mocha", Unread, &["", "Mocha"]),
     ("jest", Unread, &["run", "runCLI"]),
+    ("jest-cli", Unread, &["run"]),
+    ("@jest/core", Unread, &["runCLI"]),
+    ("jasmine", Unread, &[""]),
+    ("@japa/runner", Unread, &["run"]),
+    ("@cucumber/cucumber/api", Unread, &["runCucumber", "loadSupport"]),
+    ("pm2", Unread, &["start"]),
 ];
 
 /// Other modules whose functions load a file that the importer names.
@@ -166,6 +172,7 @@ fn find_behaviour(name: &str) -> Behaviour {
         "util" if is("promisify deprecate") => Behaviour::Modelled,
         "module" if member == "createRequire" => Behaviour::Modelled,
         "jiti" if member.is_empty() || member == "createJiti" => Behaviour::Modelled,
+        "proxyquire" if is("noCallThru callThru noPreserveCache preserveCache") => Behaviour::Modelled,
         "lodash" | "lodash-es" if is("merge assign extend defaults defaultsDeep") => Behaviour::Modelled,
         "bun" if is("fileURLToPath pathToFileURL") => Behaviour::Pure,
         "vite" if member == "normalizePath" => Behaviour::Pure,
@@ -371,6 +378,8 @@ pub fn coarse_member(object: &Term, key: &str) -> Term {
         Kind::External(name) if is_command_line(name) && !name.ends_with(':') => chained(name),
         Kind::External(name)
             if !name.ends_with(':')
+                // To make an emitter runs nothing, but its methods call the listeners.
+                && split(name).0 != "events"
                 && !matches!(behaviour(name), Behaviour::Opaque | Behaviour::Modelled | Behaviour::Passes) =>
         {
             object.clone()
@@ -417,7 +426,7 @@ pub fn leads_to_loader(name: &str) -> bool {
 }
 
 pub fn changes_folder(name: &str) -> bool {
-    is_among(name, "process:chdir zx:cd zx/core:cd shelljs:cd :cd :Deno.chdir")
+    is_among(name, "process:chdir zx:cd zx/core:cd shelljs:cd shelljs:pushd :cd :pushd :Deno.chdir")
 }
 
 pub fn is_argv(object: &Term, key: &str) -> bool {

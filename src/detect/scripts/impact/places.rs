@@ -68,8 +68,9 @@ impl<'a> Places<'a> {
                     Some((Doubt::Other, "is part of git's history"))
                 }
                 None if path::is_absolute(file) || path::ancestors(file).any(is_link) => None,
-                None => (index.kind(file) == Some(EntryKind::Unwalked) && index.position(file).is_none())
-                    .then_some((Doubt::BuildOutput, "is ignored by git, and may be built from any file")),
+                None => (index.kind(file) == Some(EntryKind::Unwalked) && index.position(file).is_none()
+                    || index.would_ignore(file))
+                .then_some((Doubt::BuildOutput, "is ignored by git, and may be built from any file")),
             }
         })
     }

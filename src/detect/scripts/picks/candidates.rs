@@ -25,6 +25,8 @@ pub struct Candidates {
     /// Those that nothing imports, and that no command line names. A glob or a folder names only those of them that no
     /// script runs.
     pub strays: Vec<String>,
+    /// Those that nothing imports but tests. Sorted.
+    pub tested: Vec<String>,
     /// The stems of the strays, and the names of the two folders above each.
     pub stray_names: FxHashSet<String>,
     /// The strays that export something, and that no code names. Sorted.
@@ -58,6 +60,13 @@ impl Candidates {
             .filter(|file| !claims::is_for_tests(view.modules(), file))
             .map(|&file| file.into())
             .collect();
+        let is_only_tested = |file: &&&str| {
+            scan.importers
+                .of(view.modules().file_id(file))
+                .iter()
+                .all(|(by, _)| claims::is_for_tests(view.modules(), by))
+        };
+        found.tested = closure.files.iter().filter(is_only_tested).map(|&file| file.into()).collect();
         found.strays = claims::strays(view.modules(), closure.roots);
         for stray in &found.strays {
             let above = path::ancestors(path::parent(stray)).take(2).map(path::file_name);

@@ -141,11 +141,11 @@ fn strings(json: &Value) -> Vec<&str> {
     }
 }
 
-/// A tool picks a route or a migration whether or not a test imports it too. Some names are only ever those of routes.
+/// A tool picks a route, a migration or what Nuxt imports by itself, whether or not a test imports it too. Some names are only ever those of routes.
 pub fn tests_route(importer: &str, file: &str) -> bool {
     let lies_in = |folders| path::parent(file).split('/').any(|folder| is_among(folder, folders));
     (is_test(importer) || is_among(stem(file), "route page +server +page"))
-        && lies_in("app pages routes api migrations seeds")
+        && (lies_in("app pages routes api migrations seeds composables") || file.contains("server/utils/"))
         && !lies_in("test tests __tests__ e2e")
 }
 
@@ -159,7 +159,7 @@ pub fn is_for_tests(modules: &Modules, file: &str) -> bool {
     is_test(file) || is_driver_config(file) || is_among_tests(modules, file)
 }
 
-fn is_test(file: &str) -> bool {
+pub fn is_test(file: &str) -> bool {
     [".test.", ".spec.", "_test.", ".cy.", ".e2e."].iter().any(|mark| path::file_name(file).contains(mark))
 }
 
@@ -178,7 +178,13 @@ fn exports(view: &View<'_>, file: &str) -> bool {
     view.source(view.modules().file_id(file)).is_ok_and(|source| {
         let is_exported = |word| {
             word_offsets(&source.text, word).any(|at| {
-                source.may_be_code(at as u32) && !source.text[at + word.len()..].trim_start().starts_with("{}")
+                let (before, after) = (&source.text[..at], source.text[at + word.len()..].trim_start());
+                // `'out/csv-export'` is a path.
+                source.may_be_code(at as u32)
+                    && !after.starts_with("{}")
+                    && !before.ends_with('-')
+                    && !after.starts_with(['-', '/'])
+                    && !(word == "export" && after.starts_with(['\'', '"', '`', '.']))
             })
         };
         source.is_markup(0) || ["export", "exports"].into_iter().any(is_exported)

@@ -111,7 +111,7 @@ impl<'a> Picks<'a> {
                 Pick { condition: switch.map(Condition::Sets), ..Pick::new([self.step(file, at, text)]) },
             )
         };
-        let mut plugins = view.links(file).plain.iter().filter(|link| *link.specifier == *guarded::EXTENSION_PLUGIN);
+        let mut plugins = view.links(file).plain.iter().filter(|link| guarded::is_launching_plugin(&link.specifier));
         let of_plugin = plugins.find_map(|link| {
             let text = format!("uses {}, which starts a browser if Vite serves or watches", link.specifier);
             let pick = Pick { condition: Some(Condition::MayServe), ..Pick::new([self.step(file, link.at, text)]) };

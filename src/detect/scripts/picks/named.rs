@@ -10,7 +10,8 @@ use super::reaching::Picks;
 use super::strings::Named;
 use super::{handed, strings};
 
-use crate::detect::modules::FileId;
+use crate::detect::modules::{FileId, guarded};
+use crate::detect::project::split_package;
 use crate::detect::syntax::{DeclarationKind, Source};
 use crate::detect::tools::{self, ToolNode};
 
@@ -55,6 +56,8 @@ impl<'a> Picks<'a> {
                 continue;
             }
             let receiver = match (&handover.receiver, &named) {
+                // A tool's row knows which tests it selects.
+                (Receiver::Code(name), Named::Tested(_)) if guarded::is_tool(split_package(name).0) => continue,
                 (Receiver::Code(name), _) => name.clone(),
                 // A tool's row has followed the paths and the packages in its config.
                 (Receiver::Tool, Named::Fitting(_) | Named::Migration(_)) => "its tool".to_owned(),
@@ -101,7 +104,9 @@ impl<'a> Picks<'a> {
     /// What a string in `file` names, as people read it, if that can start a browser.
     fn browser_in(self, named: &Named, file: FileId) -> Option<String> {
         match named {
-            Named::File(name) | Named::Migration(name) => self.reaches_browser(name).then(|| name.clone()),
+            Named::File(name) | Named::Tested(name) | Named::Migration(name) => {
+                self.reaches_browser(name).then(|| name.clone())
+            }
             Named::Gathered(name) | Named::Fitting(name) => self.is_left_to_tools(name).then(|| name.clone()),
             Named::Command(line) => {
                 self.starts_browser(line, self.graph.linker.modules.path(file)).then(|| format!("`{line}`"))

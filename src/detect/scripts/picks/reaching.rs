@@ -72,8 +72,10 @@ impl<'a> Picks<'a> {
 
     fn imports_extension_plugin(self, file: &str) -> bool {
         let view = self.view();
-        let imports = |file| view.links(file).plain.iter().any(|link| *link.specifier == *guarded::EXTENSION_PLUGIN);
-        view.modules().project.packages.is_declared(path::parent(file), guarded::EXTENSION_PLUGIN)
+        let imports = |file| view.links(file).plain.iter().any(|link| guarded::is_launching_plugin(&link.specifier));
+        guarded::LAUNCHING_PLUGINS
+            .iter()
+            .any(|name| view.modules().project.packages.is_declared(path::parent(file), name))
             && view.import_closure(view.modules().file_id(file)).into_iter().any(imports)
     }
 

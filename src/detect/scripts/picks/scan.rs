@@ -65,7 +65,7 @@ fn scan_file<'a>(view: &View<'_>, file: &'a str) -> Option<Scanned<'a>> {
                 Target::File(imported) => found.imports.push((imported, is_macro(modules.path(imported), after))),
                 Target::Guarded(_) | Target::Driver(_) => found.loads_browser = true,
                 Target::Partial(_, exports) => found.loads_browser |= exports.iter().any(|name| text.contains(name)),
-                Target::Harmless(name) if name == guarded::EXTENSION_PLUGIN => found.loads_browser = true,
+                Target::Harmless(name) if guarded::is_launching_plugin(&name) => found.loads_browser = true,
                 Target::Harmless(name) => found.spawns |= name != "test" && library::runs_code(&name),
                 _ => {}
             }

@@ -3,6 +3,7 @@
 use std::cell::LazyCell;
 
 use super::candidates::Candidates;
+use super::claims;
 use super::scan::stem;
 use super::words::{data_file, folders, meant, without_base, words};
 use crate::detect::modules::{FileId, LoadMode, Modules, Target, guarded};
@@ -20,6 +21,8 @@ pub enum Named {
     Gathered(String),
     /// A stray that fits a glob.
     Fitting(String),
+    /// A test, or a file that only tests import, that fits a glob.
+    Tested(String),
     /// Any file in a folder or a glob of migrations.
     Migration(String),
     Package(String),
@@ -63,7 +66,10 @@ pub fn named(modules: &Modules, candidates: &Candidates, file: FileId, text: &st
             && text[..at].ends_with(['\'', '"', '`'])
             && has_migrations(&text[text.floor_char_boundary(at.saturating_sub(80))..at + word.len()]);
         let before = text[..at].trim_end_matches(['\'', '"', '`']).trim_end();
-        let is_chosen = before.ends_with([':', '(']) && DRIVER_KEYS.iter().any(|key| before.ends_with(key));
+        // `importFrom(folder, 'playwright')`. Other drivers have names such as `critical`.
+        let is_argument = matches!(word, "playwright" | "puppeteer") && text[at + word.len() + 1..].starts_with(')');
+        let is_chosen =
+            is_argument || before.ends_with([':', '(']) && DRIVER_KEYS.iter().any(|key| before.ends_with(key));
         if before.ends_with("name:") || before.ends_with('(') {
             let is_near =
                 |config: &&String| *config != from && folders(modules, config)[1] == folders(modules, from)[1];
@@ -104,6 +110,12 @@ pub fn named(modules: &Modules, candidates: &Candidates, file: FileId, text: &st
             }
             true if is_migration => (fitting(modules, from, word, &candidates.outside_tests), Named::Migration),
             true if word.contains(['/', '.']) && !text[..at].ends_with(' ') => {
+                // `src/**/*.ts` stands in all kinds of options. What a package loads, it picks by folder or by a test's name.
+                let is_narrow = !word.starts_with('*') && !word.contains("**") || claims::is_test(word);
+                let tested = fitting(modules, from, word, if is_narrow { &candidates.tested } else { &[] });
+                let tested = tested.into_iter().filter(|file| *file != from);
+                let others = tested.filter(|file| candidates.strays.binary_search(file).is_err());
+                found.extend(others.map(|file| (at as u32, Named::Tested(file.clone()))));
                 (fitting(modules, from, word, &candidates.strays), Named::Fitting)
             }
             true => continue,

@@ -64,7 +64,10 @@ pub static APPS: &[ProgramRow] = &[
         ("test", ByFlag("--e2e --screenshot", &BROWSER, &Unreadable)),
         ("generate g", Reads)])),
     row("vue-cli-service", BySubcommand(&[
-        ("build serve inspect", RunsConfig("vue.config")), ("lint", Runs("eslint .")), ("test:e2e", BROWSER)])),
+        ("build inspect", RunsConfig("vue.config")),
+        ("serve", All(&[RunsConfig("vue.config"), ByFlag("--open", &OpensPage,
+            &If(ActionCondition::Switch("vue.config", "devServer.open"), &OpensPage, &Reads))])),
+        ("lint", Runs("eslint .")), ("test:e2e", BROWSER)])),
     row("remix-serve react-router-serve", Like("node")),
     row("nitro nitropack", BySubcommand(&[("build prepare", RunsConfig("nitro.config"))])),
     row("vinxi", BySubcommand(&[("build dev", RunsConfig("app.config"))])),
@@ -149,7 +152,7 @@ pub static SERVICES: &[ProgramRow] = &[
         ("link unlink status env:list env:get env:set env:import sites:list functions:list", Reads)])),
     row("vercel vc", BySubcommand(&[
         ("env/run", wraps("-e --environment")),
-        ("build", All(&[RunsSettings("vercel", "vercel", "buildCommand installCommand"), RunsScripts("vercel-build build")])),
+        ("build", All(&[RunsSettings("vercel", "vercel", "buildCommand installCommand"), RunsScripts("vercel-build now-build build")])),
         ("deploy - env dns pull link alias ls list logs inspect promote rollback domains whoami project", Reads)])),
     row("serverless sls", BySubcommand(&[("deploy package remove info logs print", All(&[
         RunsConfig("serverless"), LoadsSettings("serverless", "serverless", "plugins plugins.modules")]))])),

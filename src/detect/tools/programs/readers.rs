@@ -12,6 +12,9 @@ pub static EXTENSIBLE: &[ProgramRow] = &[
         Parses("runs the `publish.js` of its `--template`", configurable::jsdoc_template)])),
     row("tslint", ByFlag("-r --rules-dir -s --formatters-dir", &Unreadable, &Reads)),
     row("protoc", ByFlag("--plugin", &Unreadable, &Reads)),
+    row("pandoc", ByFlag("-F --filter -L --lua-filter --pdf-engine -d --defaults", &Unreadable, &Reads)),
+    row("stylus", LoadsFlags("-u --use")),
+    row("formatjs", LoadsFlags("--format")),
     row("xo", RunsConfig("xo.config .xo-config")),
     row("oxlint", RunsConfig("oxlint.config .oxlintrc")),
     row("oxfmt", RunsConfig("oxfmt.config")),
@@ -98,7 +101,7 @@ pub static UTILITIES: &[ProgramRow] = &[
          copy xcopy robocopy del rd mklink subst icacls attrib shred ldconfig security secret-tool hdiutil age age-keygen \
          dir findstr clip xsel wl-copy cygpath wslpath getent defaults systeminfo system_profiler fc-list fc-match \
          locale ipconfig top journalctl nvidia-smi pbpaste xclip say notify-send lz4 pigz unrar cpio ar nm objdump readelf \
-         spctl reg certutil", Reads),
+         spctl reg certutil ipcs ipcrm", Reads),
     row("alias", Parses("runs the command of each alias, with unknown arguments", wrappers::alias)),
     row("tar gtar bsdtar", RunsFlags("--to-command --use-compress-program")),
     row("rg", RunsFlags("--pre")),
@@ -115,8 +118,8 @@ pub static NATIVE: &[ProgramRow] = &[
          plantuml msgfmt msgmerge xgettext hunspell aspell \
          sqlite3 psql pg_dump pg_restore pg_isready createdb dropdb mysql mysqldump mongodump mongorestore redis-cli redis-server \
          syft grype trivy osv-scanner cosign aws gcloud gsutil az apt-get apt apt-cache dpkg dpkg-query rpm brew rustup ngrok cloudflared adb cloc tokei \
-         rclone s3cmd kustomize mongod postgres pg_ctl initdb duckdb clickhouse-client dbmate sqlc scc", Reads),
-    row("cc c++ gcc g++ clang clang++ emcc pkg-config rustc rustfmt gofmt clang-format buf wasm-opt wasm-bindgen shellcheck shfmt \
+         rclone s3cmd kustomize mongod postgres pg_ctl initdb duckdb clickhouse-client dbmate sqlc scc aapt aapt2 sonar-scanner", Reads),
+    row("cc c++ gcc g++ clang clang++ emcc pkg-config rustc swiftc rustfmt gofmt clang-format buf wasm-opt wasm-bindgen shellcheck shfmt \
          actionlint semgrep zizmor hadolint yamllint taplo gitleaks trufflehog lychee codespell ruff black isort flake8 mypy pyright \
          twine swiftlint swiftformat ktlint golangci-lint sqlfluff squawk stylua dotenv-linter ast-grep htmltest muffet wasm-tools", Reads),
 ];
@@ -137,7 +140,7 @@ pub static PACKAGES: &[ProgramRow] = &[
          typescript-json-schema ts-json-schema-generator vscode-ext-gen elm-tooling pagefind imagemin bundlesize bundlewatch \
          sharp gzip-size svg-sprite ttf2woff2 write-good cdxgen license-report", Reads),
     row("biome rome dprint standard semistandard ts-standard jshint alex vale typos ls-lint editorconfig-checker \
-         sort-package-json sherif depcheck madge jscpd license-checker lit-analyzer ts-prune \
+         sort-package-json sort-json sherif depcheck madge jscpd license-checker lit-analyzer ts-prune \
          ts-unused-exports es-check markdown-link-check linkinator solhint audit-ci ignore-sync \
          workspaces-to-typescript-project-references doctoc markdown-toc case-police vscode-tmgrammar-test vscode-tmgrammar-snap fallow cyclonedx-npm all-contributors installed-check \
          unimported dpdm retire better-npm-audit license-checker-rseidelsohn licensee ls-engines check-dependency-version-consistency", Reads),

@@ -56,6 +56,7 @@ pub fn model(b: &mut Builder<'_, '_>, name: &str, site: SiteId) -> NodeId {
         // It gives a function that hands a config back with Next's own settings added.
         ("next/jest" | "next/jest.js", _) => b.constant(Term::external("next/config:createConfig")),
         ("ts-jest", _) => b.constant(library::module("ts-jest/presets")),
+        ("proxyquire", _) => b.constant(library::module("proxyquire")),
         ("jiti", _) => loader(b, LoaderKind::Tool, first),
         (_, "mergeConfig" | "defu") => {
             let layers: Vec<NodeId> = (0..args.len()).map(|at| b.nth(&args, at)).collect();

@@ -49,7 +49,7 @@ pub fn call<'a>(heap: &mut impl Heap<'a>, callee: &Term, frame: &Term, style: Ca
             let specifier = argument(heap, frame, 1);
             fold(heap, Op::Load, &[callee.clone(), specifier])
         }
-        Kind::Spawner(convention) => spawner_result(heap, *convention, frame, style),
+        Kind::Spawner(convention) => spawner_result(heap, callee, *convention, frame, style),
         // Bun's `output.text()` is a call, and esbuild's `output.text` is none.
         Kind::External(_) if callee.is_made() => callee.clone(),
         Kind::External(name) if let Some(method) = name.strip_prefix(":made.") => {
@@ -94,7 +94,13 @@ pub fn call<'a>(heap: &mut impl Heap<'a>, callee: &Term, frame: &Term, style: Ca
 }
 
 /// `$({ cwd })` gives a spawner with those options. Of a command's output, only where the repo and programs lie is known.
-fn spawner_result<'a>(heap: &mut impl Heap<'a>, convention: Convention, frame: &Term, style: CallStyle) -> Term {
+fn spawner_result<'a>(
+    heap: &mut impl Heap<'a>,
+    spawner: &Term,
+    convention: Convention,
+    frame: &Term,
+    style: CallStyle,
+) -> Term {
     let first = argument(heap, frame, 1);
     if matches!(convention, Convention::Code | Convention::Function) {
         let args = unary(heap, Op::Argument(FramePosition::From(1)), frame);
@@ -111,7 +117,9 @@ fn spawner_result<'a>(heap: &mut impl Heap<'a>, convention: Convention, frame: &
     let takes_options =
         style == CallStyle::Plain && matches!(convention, Convention::Template | Convention::Argv | Convention::Fork);
     if takes_options && first.any(&|options| matches!(options.kind(), Kind::Object(_, ObjectClass::Plain))) {
-        return Term::new(Kind::Spawner(convention), [unary(heap, Op::Snapshot(Shape::Spawn(3)), &first)]);
+        // In `$({ cwd })({ quiet })` the earlier options still hold.
+        let own = unary(heap, Op::Snapshot(Shape::Spawn(3)), &first);
+        return Term::new(Kind::Spawner(convention), [spawner.operands().iter().cloned().chain([own]).collect()]);
     }
     let Some(program) = first
         .exact_text()

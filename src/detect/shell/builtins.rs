@@ -1,0 +1,109 @@
+//! The commands that change the shell itself.
+
+use std::rc::Rc;
+
+use super::interpreter::{BlockKind, Shell};
+use super::script::ShellScript;
+use super::state::Arguments;
+use super::variables::{doubt_all, forget};
+use super::words::{ONE_WORD, home};
+use crate::detect::pattern::ANY_TEXT;
+use crate::detect::tree::Node;
+use crate::model::path;
+
+/// Runs such a command. False where it also has to be judged as a program, as any other has.
+pub fn run(shell: &mut Shell<'_>, script: &ShellScript, node: Node<'_>, words: &[String]) -> bool {
+    let (program, args) = (words[0].as_str(), &words[1..]);
+    let operand = args.iter().find(|arg| !arg.starts_with('-') || *arg == "-").map_or(ANY_TEXT, String::as_str);
+    let operand = if operand == ONE_WORD { ANY_TEXT } else { operand };
+    let line = script.first_line + node.row();
+    match program {
+        "cd" if args.is_empty() => {
+            let home = home(shell);
+            enter(shell, &shell.state.locate(&home));
+        }
+        "cd" if operand == "-" => enter(shell, &shell.state.folders.previous.clone()),
+        "cd" => enter(shell, &shell.state.locate(operand)),
+        "pushd" => {
+            shell.state.folders.pushed.push(shell.state.folders.current.clone());
+            enter(shell, &shell.state.locate(operand));
+        }
+        "popd" => {
+            let back = shell.state.folders.pushed.pop();
+            enter(shell, &back.map_or_else(|| shell.state.locate(ANY_TEXT), |back| back.to_vec()));
+        }
+        "source" | "." => return source(shell, operand, &args[args.len().min(1)..]),
+        "eval" => shell.run_text(&args.join(" "), script.file.clone(), line),
+        "trap" if args.len() > 1 && operand != "-" => {
+            if let Some(trap) = shell.parse(operand, script.file.clone(), line) {
+                shell.run_trap(&trap);
+                shell.traps.extend(shell.traps.iter().all(|known| known.text != trap.text).then_some(trap));
+            }
+        }
+        "read" | "mapfile" | "readarray" | "getopts" => args.iter().for_each(|name| forget(shell, name)),
+        "printf" if args.first().is_some_and(|flag| flag == "-v") => forget(shell, operand),
+        "shift" => shift(shell, if args.is_empty() { Some(1) } else { operand.parse().ok() }),
+        "set" => return set_arguments(shell, args),
+        _ => {
+            match program {
+                "break" | "continue" => shell.leave(BlockKind::Loop, !args.is_empty()),
+                "return" => shell.leave(BlockKind::Call, false),
+                "exit" => shell.leave(BlockKind::Shell, false),
+                "exec" if !args.is_empty() => shell.leave(BlockKind::Shell, false),
+                _ => {}
+            }
+            return false;
+        }
+    }
+    true
+}
+
+fn enter(shell: &mut Shell<'_>, folders: &[String]) {
+    shell.state.folders.enter(folders);
+    shell.entered.extend(shell.state.folders.current.iter().cloned());
+}
+
+/// False where the file cannot be read.
+fn source(shell: &mut Shell<'_>, file: &str, args: &[String]) -> bool {
+    let read = |file: String| Some((shell.read(&file)?, file));
+    let files: Vec<(String, String)> = shell.state.locate(file).into_iter().filter_map(read).collect();
+    if files.is_empty() && only_sets_variables(shell, file) {
+        doubt_all(shell);
+        return true;
+    }
+    let outer = (!args.is_empty()).then(|| std::mem::replace(&mut shell.state.arguments, Arguments::new(args)));
+    shell.with_any(&files, |shell, (text, file)| {
+        shell.within(BlockKind::Call, |shell| shell.run_text(text, Some(file.as_str().into()), 0));
+    });
+    if let Some(outer) = outer {
+        shell.state.arguments = outer;
+    }
+    !files.is_empty()
+}
+
+/// Whether a file that is not in the repo is nvm's own, or an env file that the script reads only where there is one.
+fn only_sets_variables(shell: &Shell<'_>, file: &str) -> bool {
+    let is_env_file = path::file_name(file).split('.').skip(1).any(|part| part == "env") && !file.ends_with("sh");
+    path::file_name(file) == "nvm.sh" || is_env_file && shell.looked_at.iter().any(|(_, tested)| tested == file)
+}
+
+/// In a loop, and where a wildcard may be several words, any argument can then stand anywhere.
+fn shift(shell: &mut Shell<'_>, count: Option<usize>) {
+    let count = count.filter(|_| !shell.is_in_loop());
+    let Arguments { lists, is_shifted } = Rc::make_mut(&mut shell.state.arguments);
+    match count.filter(|_| lists.iter().flatten().all(|arg| arg != ANY_TEXT)) {
+        Some(count) => lists.iter_mut().for_each(|list| drop(list.drain(..count.min(list.len())))),
+        None => *is_shifted = true,
+    }
+}
+
+/// `set -e -- a b` and `set a b` give the script new arguments. False for a `set` that only sets options.
+fn set_arguments(shell: &mut Shell<'_>, words: &[String]) -> bool {
+    let start = match words.iter().position(|word| word == "--") {
+        Some(at) => at + 1,
+        None if words.first().is_some_and(|first| !first.starts_with(['-', '+'])) => 0,
+        None => return false,
+    };
+    shell.state.arguments = Arguments::new(&words[start..]);
+    true
+}
