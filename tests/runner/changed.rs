@@ -213,6 +213,8 @@ fn any_doubt_makes_a_gate_open() {
         ("node g.mjs", "process.chdir('data'); fs.readFileSync('a.txt')"),
         ("node g.mjs", "fs.readFileSync(process.env.FILE)"),
         ("node g.mjs", "fs.readFileSync('dist/a.js')"),
+        ("node g.mjs", "fs.readFileSync('docs/dist/not-built-yet.html')"),
+        ("jq 'include \"lib\"; check' sums", ""),
         ("node g.mjs", "fs.readFileSync('.git/HEAD')"),
         ("node g.mjs", "await fetch('http://localhost:3000')"),
         ("node g.mjs", "import 'cosmiconfig'"),

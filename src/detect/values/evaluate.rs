@@ -40,6 +40,8 @@ pub struct Evaluator<'a> {
     operations: FxHashMap<Term, Option<Term>>,
     arguments: FxHashMap<(FunctionId, FramePosition), Option<Term>>,
     truths: FxHashMap<NodeId, Term>,
+    /// What a command line parser gives, by its object and the option's key.
+    options: FxHashMap<(Term, String), Option<Term>>,
     entered: FxHashMap<TokenId, u32>,
     depth: usize,
     /// How many of the operations under way are on an object that is in the middle of being read.
@@ -64,6 +66,7 @@ impl<'a> Evaluator<'a> {
             operations: FxHashMap::default(),
             arguments: FxHashMap::default(),
             truths: FxHashMap::default(),
+            options: FxHashMap::default(),
             entered: FxHashMap::default(),
             depth: 0,
             reentries: 0,
@@ -289,11 +292,7 @@ impl<'a> Evaluator<'a> {
             Definition::Parameter(position) => unary(self, Op::Argument(position), &Kind::Frame(function).into()),
             Definition::Call(site) => {
                 let plain = if self.flow[site].is_replaced { Term::never() } else { self.plain_call(site) };
-                let value: Term = self.all(&self.flow[site].models.clone()).into_iter().chain([plain]).collect();
-                // In `const { command, args } = commandFor(platform)` both come from the same one of its objects.
-                let is_object = |it: &Term| matches!(it.kind(), Kind::Object(_, ObjectClass::Plain));
-                let is_choice = value.alternatives().len() > 1 && value.alternatives().iter().all(is_object);
-                if is_choice { Term::pick(node.0, value) } else { value }
+                self.all(&self.flow[site].models.clone()).into_iter().chain([plain]).collect()
             }
             Definition::PlainCall(site) => self.plain_call(site),
             Definition::Data(value, token) => {
@@ -616,9 +615,12 @@ impl<'a> Heap<'a> for Evaluator<'a> {
         }
         if let Kind::External(name) = object.kind()
             && library::is_command_line(name)
-            && let Some(option) = command_line::option(self, name, key)
         {
-            return option;
+            let asked = (object.clone(), key.to_owned());
+            let option = self.options.get(&asked).cloned().unwrap_or_else(|| command_line::option(self, name, key));
+            if let Some(option) = self.options.entry(asked).or_insert(option) {
+                return option.clone();
+            }
         }
         let member = library::member(object, key);
         if !matches!(member.kind(), Kind::Process(Input::Variable(_))) {

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claims;
+use super::handed::{HandedCache, HandedReader};
 use super::scan::{RepoScan, Scanned, stem, stems};
 use super::words::words;
 use crate::detect::modules::{Modules, View};
@@ -39,7 +40,7 @@ impl Candidates {
         self.by_stem.get(name).into_iter().flatten().filter(|file| file.contains(".config.") || file.contains("rc."))
     }
 
-    pub fn new(graph: ScriptGraph<'_>) -> Self {
+    pub fn new(graph: ScriptGraph<'_>, handed: &HandedCache) -> Self {
         let view = graph.linker.view(Default::default());
         let scan = RepoScan::new(&view);
         let direct = scan.files.iter().filter(|it| it.loads_browser).map(|it| it.file);
@@ -72,7 +73,7 @@ impl Candidates {
             let above = path::ancestors(path::parent(stray)).take(2).map(path::file_name);
             found.stray_names.extend(above.chain([stem(stray)]).map(str::to_owned));
         }
-        found.unclaimed = claims::unclaimed(&view, &scan, &found.strays);
+        found.unclaimed = claims::unclaimed(&HandedReader::new(&view, handed), &scan, &found.strays);
         found
     }
 }

@@ -38,7 +38,8 @@ pub fn strays(modules: &Modules, mut unimported: Vec<&str>) -> Vec<String> {
 }
 
 /// The strays that export something, and that no code which can run a file names.
-pub fn unclaimed(view: &View<'_>, scan: &RepoScan<'_>, strays: &[String]) -> Vec<String> {
+pub fn unclaimed(reader: &HandedReader<'_, '_>, scan: &RepoScan<'_>, strays: &[String]) -> Vec<String> {
+    let view = reader.view;
     let mut left: Vec<String> =
         strays.iter().filter(|file| !is_among_tests(view.modules(), file) && exports(view, file)).cloned().collect();
     if !left.is_empty() {
@@ -49,7 +50,8 @@ pub fn unclaimed(view: &View<'_>, scan: &RepoScan<'_>, strays: &[String]) -> Vec
             let has = |names: &Option<AhoCorasick>| names.as_ref().is_none_or(|names| names.is_match(&*text));
             has(&stems) || by.has_computed_load && has(&folders)
         };
-        let claims = scan.files.par_iter().filter(may_claim).flat_map(|by| claimed_by(view, by, &by_stem, &by_folder));
+        let claims =
+            scan.files.par_iter().filter(may_claim).flat_map(|by| claimed_by(reader, by, &by_stem, &by_folder));
         let claimed: FxHashSet<String> = claims.collect();
         left.retain(|file| !claimed.contains(file));
     }
@@ -64,8 +66,8 @@ fn by_name(files: &[String], name: fn(&str) -> &str) -> ByName {
     found
 }
 
-fn claimed_by(view: &View<'_>, by: &Scanned<'_>, by_stem: &ByName, by_folder: &ByName) -> Vec<String> {
-    let (modules, mut reader) = (view.modules(), HandedReader::new(view));
+fn claimed_by(reader: &HandedReader<'_, '_>, by: &Scanned<'_>, by_stem: &ByName, by_folder: &ByName) -> Vec<String> {
+    let modules = reader.view.modules();
     let text = modules.project.index.text_in_passing(by.file).unwrap_or_default();
     let runs_files = by.spawns || by.has_computed_load || is_driver_config(by.file);
     let mut claimed: Vec<&String> = Vec::new();

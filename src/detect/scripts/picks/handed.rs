@@ -3,11 +3,11 @@
 //! It is followed forward through expressions, variables, fields, results and parameters, by name.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::parsed::{Holder, Parsed, ancestors, is_function, root};
+use super::parsed::{Holder, Parsed, Trees, Uses, ancestors, is_function, root};
 use super::words::{folders, words};
 use crate::detect::modules::{FileId, LoadMode, Target, View, guarded};
 use crate::detect::project::split_package;
@@ -17,7 +17,7 @@ use crate::detect::tools::{is_only_read, named_file, programs};
 use crate::detect::tree::Node;
 use crate::detect::values::library::{self, Behaviour};
 use crate::detect::values::term::Kind;
-use crate::model::path;
+use crate::model::{Memo, path};
 
 /// Packages that only read, match or print what they are given, besides those that the table of programs knows so.
 const READERS: &str = "typescript ts-morph acorn @babel/parser @babel/core oxc-parser es-module-lexer magic-string minimatch \
@@ -64,32 +64,40 @@ struct Next {
     parameters: Vec<Holder>,
 }
 
-pub struct HandedReader<'r, 'a> {
-    view: &'r View<'a>,
-    parsed: FxHashMap<FileId, Option<Rc<Parsed<'a>>>>,
-    origins: FxHashMap<(FileId, &'a str), Vec<Origin>>,
+/// What has been worked out for all strings. Many go the same way, as those of one table do.
+#[derive(Default)]
+pub struct HandedCache {
+    uses: Uses,
+    /// By file and name.
+    origins: Memo<(FileId, String), Vec<Origin>>,
     /// By file, the name of a method or a class, and position: the uses of that parameter.
-    methods: FxHashMap<(FileId, &'a str, usize), Vec<Holder>>,
-    /// Many strings go the same way, as those of one table do.
-    steps: FxHashMap<Holder, Next>,
+    methods: Memo<(FileId, String, usize), Vec<Holder>>,
+    /// The next two have one for paths of code, and one for those of data.
+    steps: [Memo<Holder, Next>; 2],
     /// The expressions that are known to get to no receiver.
-    kept: FxHashSet<Holder>,
+    kept: [Mutex<FxHashSet<Holder>>; 2],
+}
+
+pub struct HandedReader<'r, 'a> {
+    pub view: &'r View<'a>,
+    known: &'a HandedCache,
+    /// These are large, so they are not kept for the whole run.
+    trees: Memo<FileId, Arc<Trees>>,
     /// The strings are paths of data files, so whatever a call makes of one may hold that file's own strings.
     follows_data: bool,
 }
 
 impl<'r, 'a> HandedReader<'r, 'a> {
-    pub fn new(view: &'r View<'a>) -> Self {
-        let (parsed, origins, methods, steps, kept) = Default::default();
-        Self { view, parsed, origins, methods, steps, kept, follows_data: false }
+    pub fn new(view: &'r View<'a>, known: &'a HandedCache) -> Self {
+        Self { view, known, trees: Memo::default(), follows_data: false }
     }
 
-    pub fn of_data(view: &'r View<'a>) -> Self {
-        Self { follows_data: true, ..Self::new(view) }
+    pub fn of_data(view: &'r View<'a>, known: &'a HandedCache) -> Self {
+        Self { follows_data: true, ..Self::new(view, known) }
     }
 
     /// Where the object is handed over that has a key at an offset.
-    pub fn follow_option(&mut self, file: FileId, at: u32) -> Option<Handover> {
+    pub fn follow_option(&self, file: FileId, at: u32) -> Option<Handover> {
         let own = self.parse(file)?;
         let key = own.node(&(at as usize..at as usize + 1))?;
         let object = ancestors(key).take(4).find(|node| node.kind() == "object")?;
@@ -97,7 +105,7 @@ impl<'r, 'a> HandedReader<'r, 'a> {
     }
 
     /// Where the string at an offset is handed over. None where it is not, or where the offset lies in no string.
-    pub fn follow(&mut self, file: FileId, at: u32) -> Option<Handover> {
+    pub fn follow(&self, file: FileId, at: u32) -> Option<Handover> {
         let own = self.parse(file).filter(|own| !own.source.is_in_comment(at))?;
         let start = own.node(&(at as usize..at as usize + 1))?;
         let string = ancestors(start).take(3).find(|node| is_among(node.kind(), "string template_string"))?;
@@ -105,7 +113,7 @@ impl<'r, 'a> HandedReader<'r, 'a> {
     }
 
     /// The same for each use of a name that holds a string, as an imported constant does.
-    pub fn follow_name(&mut self, file: FileId, name: &str) -> Vec<Handover> {
+    pub fn follow_name(&self, file: FileId, name: &str) -> Vec<Handover> {
         let Some(own) = self.parse(file) else { return Vec::new() };
         let is_name = |range: &Range<usize>| own.node(range).is_some_and(|node| node.kind().ends_with("identifier"));
         let uses = own
@@ -116,39 +124,39 @@ impl<'r, 'a> HandedReader<'r, 'a> {
         uses.filter_map(|range| self.trace((file, range))).collect()
     }
 
-    fn trace(&mut self, start: Holder) -> Option<Handover> {
+    fn trace(&self, start: Holder) -> Option<Handover> {
+        let kind = usize::from(self.follows_data);
+        let kept = || self.known.kept[kind].lock().unwrap_or_else(PoisonError::into_inner);
         // Once the string is an argument of one of the repo's functions, the place of that call is kept.
-        let (mut pending, mut seen) = (vec![(start, None)], FxHashSet::default());
+        let (mut pending, mut seen) = (vec![(&start, None)], FxHashSet::default());
         while let Some((holder, call)) = pending.pop() {
-            let Some(parsed) =
-                self.parse(holder.0).filter(|_| !self.kept.contains(&holder) && seen.insert(holder.clone()))
-            else {
+            if !seen.insert(holder) || kept().contains(holder) {
                 continue;
-            };
-            if !self.steps.contains_key(&holder) {
-                let mut next = Next::default();
-                next.receiver = parsed.node(&holder.1).and_then(|node| self.climb(&parsed, node, &mut next));
-                self.steps.insert(holder.clone(), next);
             }
-            let (at, next) = (call.unwrap_or(holder.1.start as u32), &self.steps[&holder]);
+            let next = self.known.steps[kind].get(holder.clone(), || {
+                let mut next = Next::default();
+                next.receiver = self.parse(holder.0).and_then(|own| self.climb(&own, own.node(&holder.1)?, &mut next));
+                next
+            });
+            let at = call.unwrap_or(holder.1.start as u32);
             if let Some(receiver) = next.receiver.clone() {
                 return Some(Handover { at, receiver });
             }
-            pending.extend(next.variables.iter().map(|holder| (holder.clone(), call)));
-            pending.extend(next.parameters.iter().map(|holder| (holder.clone(), Some(at))));
+            pending.extend(next.variables.iter().map(|holder| (holder, call)));
+            pending.extend(next.parameters.iter().map(|holder| (holder, Some(at))));
         }
-        self.kept.extend(seen);
+        kept().extend(seen.into_iter().cloned());
         None
     }
 
-    fn parse(&mut self, file: FileId) -> Option<Rc<Parsed<'a>>> {
-        let view = self.view;
-        let parse = || Some(Rc::new(Parsed::new(file, view.source(file).ok()?)));
-        self.parsed.entry(file).or_insert_with(parse).clone()
+    fn parse(&self, file: FileId) -> Option<Parsed<'a>> {
+        let source = self.view.source(file).ok()?;
+        let trees = self.trees.get(file, || Trees::new(source).into()).clone();
+        Some(Parsed { file, source, trees, uses: &self.known.uses })
     }
 
     /// Goes from a value up to its statement. Gives its receiver, or adds the other places that come to hold it to `next`.
-    fn climb(&mut self, parsed: &Parsed<'a>, mut node: Node<'_>, next: &mut Next) -> Option<Receiver> {
+    fn climb(&self, parsed: &Parsed<'a>, mut node: Node<'_>, next: &mut Next) -> Option<Receiver> {
         let mut keys: Vec<&str> = Vec::new();
         let is_config = self.view.modules().path(parsed.file).contains(".config.");
         loop {
@@ -271,7 +279,7 @@ impl<'r, 'a> HandedReader<'r, 'a> {
 
     /// The package that a call hands its argument to. A function of the repo adds the uses of its parameter to `next`.
     fn receiver(
-        &mut self,
+        &self,
         parsed: &Parsed<'a>,
         callee: Node<'_>,
         position: usize,
@@ -312,11 +320,8 @@ impl<'r, 'a> HandedReader<'r, 'a> {
         let member =
             if is_new { Some(("constructor", parsed.text_of(callee))) } else { method.map(|name| (name, name)) };
         if let Some((name, word)) = member.filter(|_| !is_known) {
-            let key = (parsed.file, word, position);
-            let uses =
-                self.methods.remove(&key).unwrap_or_else(|| self.method_parameters(parsed.file, name, word, position));
-            next.parameters.extend(uses.iter().cloned());
-            self.methods.insert(key, uses);
+            let find = || self.method_parameters(parsed.file, name, word, position);
+            next.parameters.extend_from_slice(self.known.methods.get((parsed.file, word.to_owned(), position), find));
         }
         let name = method.unwrap_or(parsed.text_of(callee));
         let runs = method.is_some() && RUNNING.iter().any(|part| name.to_lowercase().ends_with(part));
@@ -333,19 +338,17 @@ impl<'r, 'a> HandedReader<'r, 'a> {
         library.filter(|library| library.is_published() && user.is_some_and(|user| user.dir != library.dir))?.name()
     }
 
-    fn known_origins(&mut self, parsed: &Parsed<'a>, node: Node<'_>) -> Vec<Origin> {
-        let key = (parsed.file, parsed.text_of(node));
-        let origins =
-            self.origins.get(&key).cloned().unwrap_or_else(|| self.origins(parsed, node, &mut FxHashSet::default()));
-        if !is_among(key.1, "require import") {
-            self.origins.insert(key, origins.clone());
+    fn known_origins(&self, parsed: &Parsed<'a>, node: Node<'_>) -> Vec<Origin> {
+        let find = || self.origins(parsed, node, &mut FxHashSet::default());
+        match parsed.text_of(node) {
+            "require" | "import" => find(),
+            name => self.known.origins.get((parsed.file, name.to_owned()), find).clone(),
         }
-        origins
     }
 
     /// The uses of a parameter in each method of this name, in the files near `file` that have `word`. The object's class is
     /// not known, so all count.
-    fn method_parameters(&mut self, file: FileId, name: &str, word: &str, position: usize) -> Vec<Holder> {
+    fn method_parameters(&self, file: FileId, name: &str, word: &str, position: usize) -> Vec<Holder> {
         let (view, mut found) = (self.view, Vec::new());
         let imported = |file: FileId| view.links(file).files.iter().copied();
         let (near, mut seen) =

@@ -1,5 +1,6 @@
 //! What the packages that a file imports may pick, with no string that says so.
 
+use super::handed::HandedReader;
 use super::pages;
 use super::pick::{Condition, Held, Pick};
 use super::reaching::Picks;
@@ -102,7 +103,8 @@ impl<'a> Picks<'a> {
 
     pub(super) fn opened_pages(self, file: FileId) -> Vec<Held> {
         let view = self.view();
-        let openings = view.source(file).map(|source| pages::openings(&view, file, source)).unwrap_or_default();
+        let reader = HandedReader::new(&view, &self.known.handed);
+        let openings = view.source(file).map(|source| pages::openings(&reader, file, source)).unwrap_or_default();
         let held = |pages::Opening { at, package, switch }| {
             let text = format!("uses {package}, which may hand a page to the desktop's own browser");
             self.held_at(

@@ -19,7 +19,8 @@ impl<'a> Picks<'a> {
     pub(super) fn handed_strings(self, file: FileId) -> Vec<Held> {
         let view = self.view();
         let Ok(source) = view.source(file) else { return Vec::new() };
-        let (mut handed, mut readers) = (Vec::new(), [HandedReader::new(&view), HandedReader::of_data(&view)]);
+        let readers = [HandedReader::new, HandedReader::of_data].map(|new| new(&view, &self.known.handed));
+        let mut handed = Vec::new();
         let reader_for = |named: &Named| usize::from(matches!(named, Named::Data(_)));
         // Data is followed through every call, which is slow, and most programs have no package that could run what it names.
         let takes_data = LazyCell::new(|| handed::has_receiver_of_data(&view, file));
@@ -28,7 +29,7 @@ impl<'a> Picks<'a> {
             _ => true,
         };
         for (at, named) in self.strings(file).iter().filter(is_followed) {
-            let reader = &mut readers[reader_for(named)];
+            let reader = &readers[reader_for(named)];
             handed.extend(reader.follow(file, *at).map(|handover| (*at, named.clone(), handover)));
         }
         for &imported in &view.links(file).files {

@@ -1,7 +1,7 @@
 //! Libraries that hand a page to the desktop's own browser, as `vite --open` does.
 
 use super::handed::{HandedReader, Receiver};
-use crate::detect::modules::{FileId, Target, View, guarded};
+use crate::detect::modules::{FileId, Target, guarded};
 use crate::detect::project::split_package;
 use crate::detect::shell::is_among;
 use crate::detect::syntax::Source;
@@ -21,7 +21,8 @@ pub struct Opening {
     pub switch: Option<String>,
 }
 
-pub fn openings(view: &View<'_>, file: FileId, source: &Source) -> Vec<Opening> {
+pub fn openings(reader: &HandedReader<'_, '_>, file: FileId, source: &Source) -> Vec<Opening> {
+    let view = reader.view;
     let packages = view.links(file).plain.iter().filter_map(|link| match &link.targets[..] {
         [Target::Harmless(package)] if may_open(package) && source.may_be_code(link.at) => Some((link.at, package)),
         _ => None,
@@ -38,7 +39,6 @@ pub fn openings(view: &View<'_>, file: FileId, source: &Source) -> Vec<Opening> 
     let unasked = packages.into_iter().filter(|(_, package)| off.is_empty() && is_among(package, OPEN_UNASKED));
     let mut found: Vec<(u32, String)> =
         unasked.filter(|_| !has_no_page).map(|(at, package)| (at, package.clone())).collect();
-    let mut reader = HandedReader::new(view);
     for handover in on.into_iter().filter_map(|(at, _)| reader.follow_option(file, at)) {
         match handover.receiver {
             Receiver::Code(package) if may_open(&package) => found.push((handover.at, package)),

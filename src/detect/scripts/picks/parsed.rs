@@ -1,39 +1,50 @@
 //! Finds the definitions and the uses of a name in one file's syntax tree.
 
-use std::cell::OnceCell;
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use crate::detect::modules::FileId;
 use crate::detect::shell::is_among;
 use crate::detect::syntax::Source;
 use crate::detect::syntax::scan::word_offsets;
 use crate::detect::tree::{Node, Tree};
-use crate::model::Span;
+use crate::model::{Memo, Span};
+
+/// The places of each name, by file and scope.
+pub type Uses = Memo<(FileId, String, Range<usize>), Vec<Range<usize>>>;
+
+/// What has been parsed of one file so far.
+pub struct Trees {
+    declarations: Vec<OnceLock<Option<Tree>>>,
+    whole: OnceLock<Option<Tree>>,
+}
+
+impl Trees {
+    pub fn new(source: &Source) -> Self {
+        let declarations = source.declarations().all.iter().map(|_| OnceLock::new()).collect();
+        Self { declarations, whole: OnceLock::new() }
+    }
+}
 
 /// A file, of which each declaration is parsed when it is first looked at.
 pub struct Parsed<'a> {
     pub file: FileId,
     pub source: &'a Source,
-    declarations: Vec<OnceCell<Option<Tree>>>,
-    whole: OnceCell<Option<Tree>>,
+    pub trees: Arc<Trees>,
+    pub uses: &'a Uses,
 }
 
 /// An expression that may hold the string.
 pub type Holder = (FileId, Range<usize>);
 
 impl<'a> Parsed<'a> {
-    pub fn new(file: FileId, source: &'a Source) -> Self {
-        let declarations = source.declarations().all.iter().map(|_| OnceCell::new()).collect();
-        Self { file, source, declarations, whole: OnceCell::new() }
-    }
-
     pub fn node(&self, range: &Range<usize>) -> Option<Node<'_>> {
         let declarations = self.source.declarations();
         let own = declarations.at(range.start as u32).next().and_then(|index| {
             let parse = || self.source.tree_of(&declarations.all[index as usize]);
-            self.declarations[index as usize].get_or_init(parse).as_ref()
+            self.trees.declarations[index as usize].get_or_init(parse).as_ref()
         });
-        let tree = own.or_else(|| self.whole.get_or_init(|| self.source.tree()).as_ref())?;
+        let tree = own.or_else(|| self.trees.whole.get_or_init(|| self.source.tree()).as_ref())?;
         Some(tree.node_around(range.clone()))
     }
 
@@ -69,8 +80,12 @@ impl<'a> Parsed<'a> {
         let (mut pending, mut uses) = (vec![root(target)], Vec::new());
         while let Some(node) = pending.pop() {
             pending.extend(node.named_children());
-            let others = is_variable(node).then(|| self.named(self.text_of(node), scope.clone(), |_| true));
-            uses.extend(others.into_iter().flatten().filter(|it| *it != node).map(|it| (self.file, it.byte_range())));
+            if is_variable(node) {
+                let name = self.text_of(node);
+                let find = || self.named(name, scope.clone(), |_| true).iter().map(Node::byte_range).collect();
+                let all = self.uses.get((self.file, name.to_owned(), scope.clone()), find).iter().cloned();
+                uses.extend(all.filter(|range| *range != node.byte_range()).map(|range| (self.file, range)));
+            }
         }
         uses
     }

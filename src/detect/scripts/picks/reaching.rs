@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 use super::candidates::Candidates;
+use super::handed::HandedCache;
 use super::pick::Held;
 use super::strings::Named;
 use super::{claims, words};
@@ -24,6 +25,7 @@ use crate::model::{ChainStep, Memo, Span, limits, path};
 pub struct PickCache {
     candidates: OnceLock<Candidates>,
     started: OnceLock<FxHashSet<FileId>>,
+    pub(super) handed: HandedCache,
     pub(super) strings: Memo<FileId, Vec<(u32, Named)>>,
     pub(super) in_data: Memo<FileId, Vec<(u32, Named)>>,
     pub(super) in_files: Memo<FileId, Vec<Held>>,
@@ -48,7 +50,7 @@ impl<'a> Picks<'a> {
     }
 
     pub(super) fn candidates(self) -> &'a Candidates {
-        self.known.candidates.get_or_init(|| on_other_threads(|| Candidates::new(self.graph)))
+        self.known.candidates.get_or_init(|| on_other_threads(|| Candidates::new(self.graph, &self.known.handed)))
     }
 
     /// Whether a stray may be there for a tool. It is asked last, since it takes a search from every script of the repo.
