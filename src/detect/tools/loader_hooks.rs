@@ -1,7 +1,7 @@
 //! A resolve hook of the repo's own, as in `node --loader ./hooks.mjs`, may send any specifier anywhere.
 //!
-//! Its code is not evaluated. Any of its strings may be an alias for any path or driver among them, and a name that nothing
-//! installs is unknown.
+//! Its code is not evaluated. Any string that it can get at may be an alias for any path or driver among them, and a name
+//! that nothing installs is unknown.
 
 use std::sync::LazyLock;
 
@@ -10,7 +10,7 @@ use regex::Regex;
 use super::edges::Edges;
 use crate::detect::modules::{Alias, Aliased, LoadMode, Resolution, Target};
 use crate::detect::pattern::regex::{JsRegex, escape};
-use crate::detect::syntax::Dialect;
+use crate::detect::syntax::{DeclarationKind, Dialect, Source};
 use crate::model::{limits, path};
 
 /// The strings of a text that could be specifiers, or the start of one.
@@ -35,6 +35,22 @@ fn has_resolve_hook(text: &str) -> bool {
     changes_resolution(text) || HOOK.is_match(text)
 }
 
+/// The declarations of a file that have a hook, and those that share a name with them. A test that installs a hook has many
+/// other strings.
+fn code_of_hooks(file: &str, text: &str) -> String {
+    let Some(dialect) = Dialect::of(file, text) else { return text.to_owned() };
+    let source = Source::new(text.into(), dialect, false);
+    let is_code = |kind: &DeclarationKind| matches!(kind, DeclarationKind::Statement | DeclarationKind::Definition);
+    let all = (0..).zip(&source.declarations().all).filter(|(_, own)| is_code(&own.kind));
+    let (mut kept, mut others): (Vec<_>, Vec<_>) = all.partition(|(_, own)| has_resolve_hook(&text[own.span.range()]));
+    let (mentions, mut next) = (|from: u32, to: u32| source.mentions_of(from).declarations.contains(&to), 0);
+    while let Some(&(own, _)) = kept.get(next) {
+        next += 1;
+        kept.extend(others.extract_if(.., |&mut (other, _)| mentions(own, other) || mentions(other, own)));
+    }
+    if kept.is_empty() { text.to_owned() } else { kept.iter().map(|(_, own)| &text[own.span.range()]).collect() }
+}
+
 /// Adds the aliases of the hooks in `module`, a preload or the main file, and in the files that it registers.
 pub fn add(edges: &mut Edges<'_>, resolution: &mut Resolution, dir: &str, module: &str) {
     let (modules, index) = (edges.modules, &edges.project.index);
@@ -52,7 +68,8 @@ pub fn add(edges: &mut Edges<'_>, resolution: &mut Resolution, dir: &str, module
     files.dedup();
     for file in files {
         let Some(text) = index.read(file).ok().filter(|text| has_resolve_hook(text)) else { continue };
-        let names = strings(&text);
+        let code = code_of_hooks(file, &text);
+        let names = strings(&code);
         let places = names.iter().flat_map(|&name| match path::is_relative(name) {
             true => {
                 let end = if name.ends_with('/') { "/" } else { "" };

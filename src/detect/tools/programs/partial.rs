@@ -158,7 +158,7 @@ pub static SERVICES: &[ProgramRow] = &[
         RunsConfig("serverless"), LoadsSettings("serverless", "serverless", "plugins plugins.modules")]))])),
     row("cdk", BySubcommand(&[("synth synthesize deploy diff destroy ls list bootstrap watch -",
         ByFlag("-a --app", &RunsFlags("-a --app"), &RunsSettings("cdk", "cdk", "app build")))])),
-    row("fly flyctl", BySubcommand(&[("deploy status logs secrets scale releases", Reads)])),
+    row("fly flyctl", BySubcommand(&[("deploy status logs secrets scale releases machine machines apps volumes ips certs checks proxy mpg", Reads)])),
     row("gh", BySubcommand(&[
         ("browse auth/login", OpensPage),
         ("api cache secret variable", Reads),
