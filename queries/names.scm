@@ -1,6 +1,6 @@
 ; Loaders and spawners that their name identifies on any object, even one that cannot be traced. A capture's name is its
 ; meaning (`Form` in src/detect/syntax/forms.rs), and `scan::forms` must find each of them. What an import, a keyword or a
-; global identifies is traced by the flow (src/detect/values/library.rs).
+; global identifies is traced by the flow (src/detect/values/library).
 
 ([(property_identifier) (shorthand_property_identifier_pattern)] @create-require
   (#eq? @create-require "createRequire"))

@@ -154,7 +154,7 @@ fn uses(flow: &Flow<'_>, module: NodeId) -> Vec<LoadUse> {
                     Definition::Variable(_)
                     | Definition::Earlier(..)
                     | Definition::Parameter(_)
-                    | Definition::Fold(Op::Js(Operator::Or | Operator::Coalesce), _) => {
+                    | Definition::Fold(Op::Js(Operator::Or | Operator::Coalesce | Operator::Default), _) => {
                         pending.push((to, is_of_default));
                     }
                     _ => take(flow[node].span, None),

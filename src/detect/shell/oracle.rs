@@ -5,7 +5,9 @@ use std::process::Command;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::{Invocation, Process, Surroundings, read};
+use super::interpret::read;
+use super::interpreter::{Invocation, Surroundings};
+use super::process::Process;
 use crate::detect::pattern;
 
 const COMMANDS: &[&str] = &[

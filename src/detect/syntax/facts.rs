@@ -131,8 +131,10 @@ pub enum Operator {
     Concat,
     Add,
     Or,
-    /// `a ?? b`, and a default value.
+    /// `a ?? b`
     Coalesce,
+    /// `{ a = b }`, which unlike `??` leaves a `null` as it is.
+    Default,
     And,
     /// `a ? b : c`
     Choice,

@@ -225,7 +225,7 @@ fn literal_property<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &T
                 let source = own(reader, object, value);
                 let copied = fold(reader, Op::Member, &[source, key.clone()]);
                 if key.exact_text().is_some() {
-                    fold(reader, Op::Js(Operator::Coalesce), &[copied, found])
+                    fold(reader, Op::Js(Operator::Default), &[copied, found])
                 } else {
                     found.or(copied)
                 }

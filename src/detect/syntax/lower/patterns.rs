@@ -72,7 +72,7 @@ fn bind_pattern(
             let value = match field("right").or(field("value")) {
                 Some(default) => {
                     let default = walker.expr(default);
-                    walker.operation(Operator::Coalesce, &[given, default], node)
+                    walker.operation(Operator::Default, &[given, default], node)
                 }
                 None => given,
             };

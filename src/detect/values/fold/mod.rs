@@ -42,7 +42,7 @@ pub fn apply<'a, H: Heap<'a>>(heap: &mut H, op: Op, operands: &[Term]) -> Term {
             let otherwise = unary(heap, Op::Js(Operator::Not), &operands[0]);
             Term::when(operands[0].clone(), operands[1].clone()).or(Term::when(otherwise, operands[2].clone()))
         }
-        Op::Js(operator @ (Operator::Or | Operator::And | Operator::Coalesce)) => {
+        Op::Js(operator @ (Operator::Or | Operator::And | Operator::Coalesce | Operator::Default)) => {
             logical(heap, operator, &operands[0], &operands[1])
         }
         Op::Js(Operator::Not) if let Some(truth) = operands[0].truth() => Kind::Bool(!truth).into(),
@@ -68,7 +68,7 @@ pub fn apply<'a, H: Heap<'a>>(heap: &mut H, op: Op, operands: &[Term]) -> Term {
     lists::bounded(result)
 }
 
-/// `a || b`, `a && b` and `a ?? b`.
+/// `a || b`, `a && b`, `a ?? b` and a default value.
 fn logical<'a>(heap: &mut impl Heap<'a>, operator: Operator, left: &Term, right: &Term) -> Term {
     if let (Kind::Process(Input::Variable(name)), Some(program)) = (left.kind(), right.exact_text())
         && operator != Operator::And
@@ -83,6 +83,7 @@ fn logical<'a>(heap: &mut impl Heap<'a>, operator: Operator, left: &Term, right:
     let takes_right = match operator {
         Operator::Or => unary(heap, Op::Js(Operator::Not), left),
         Operator::And => left.clone(),
+        Operator::Default => fold(heap, Op::Js(Operator::Equals), &[left.clone(), Term::undefined()]),
         _ => fold(heap, Op::Js(Operator::LooseEquals), &[left.clone(), Kind::Null.into()]),
     };
     unary(heap, Op::Keep(operator), left).or(Term::when(takes_right, right.clone()))
@@ -156,6 +157,7 @@ fn on_value<'a, H: Heap<'a>>(heap: &mut H, operation: &Term) -> Term {
     let (is_list, parts) = (*first.kind() == Kind::List, first.operands());
     match op {
         Op::Keep(Operator::Coalesce) => first.defined(),
+        Op::Keep(Operator::Default) => first.keep(|value| *value.kind() != Kind::Undefined),
         Op::Keep(operator) => first.keep(|value| value.truth() != Some(*operator == Operator::And)),
         Op::Member => rest[0].each(&mut |key| member_of(heap, first, key)),
         Op::Truth => first.truth().map_or_else(
