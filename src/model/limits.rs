@@ -61,8 +61,8 @@ pub const ALIASES: usize = 256;
 
 /// The most nodes of a shell script or a Gruntfile that are evaluated.
 pub const SCRIPT_NODES: usize = 200_000;
-/// The rounds of a shell loop after which a value that still grows may be anything.
-pub const LOOP_ROUNDS: usize = 3;
+/// The rounds of a shell's loop, or the levels of its recursion, after which a value that still changes may be anything.
+pub const SHELL_ROUNDS: usize = 4;
 /// The most commands into which a line is multiplied, where several of its words have a choice of values.
 pub const COMBINATIONS: usize = 64;
 /// The most commands, wrappers and shells that are read one inside another, and the deepest value in a Gruntfile.

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use super::conditions;
 use super::interpreter::{BlockKind, Shell};
 use super::script::ShellScript;
 use super::state::Arguments;
-use super::variables::{doubt_all, forget};
+use super::variables::{calculate, doubt_all, forget};
 use super::words::{ONE_WORD, home};
 use crate::detect::pattern::ANY_TEXT;
 use crate::detect::tree::Node;
@@ -17,6 +18,8 @@ pub fn run(shell: &mut Shell<'_>, script: &ShellScript, node: Node<'_>, words: &
     let operand = args.iter().find(|arg| !arg.starts_with('-') || *arg == "-").map_or(ANY_TEXT, String::as_str);
     let operand = if operand == ONE_WORD { ANY_TEXT } else { operand };
     let line = script.first_line + node.row();
+    let given =
+        |shell: &Shell<'_>, list| Arguments::new(list, conditions::is_sure(shell, &script.text[node.byte_range()]));
     match program {
         "cd" if args.is_empty() => {
             let home = home(shell);
@@ -32,7 +35,7 @@ pub fn run(shell: &mut Shell<'_>, script: &ShellScript, node: Node<'_>, words: &
             let back = shell.state.folders.pushed.pop();
             enter(shell, &back.map_or_else(|| shell.state.locate(ANY_TEXT), |back| back.to_vec()));
         }
-        "source" | "." => return source(shell, operand, &args[args.len().min(1)..]),
+        "source" | "." => return source(shell, operand, (args.len() > 1).then(|| given(shell, &args[1..]))),
         "eval" => shell.run_text(&args.join(" "), script.file.clone(), line),
         "trap" if args.len() > 1 && operand != "-" => {
             if let Some(trap) = shell.parse(operand, script.file.clone(), line) {
@@ -43,10 +46,11 @@ pub fn run(shell: &mut Shell<'_>, script: &ShellScript, node: Node<'_>, words: &
         "read" | "mapfile" | "readarray" | "getopts" => args.iter().for_each(|name| forget(shell, name)),
         "printf" if args.first().is_some_and(|flag| flag == "-v") => forget(shell, operand),
         "shift" => shift(shell, if args.is_empty() { Some(1) } else { operand.parse().ok() }),
-        "set" => return set_arguments(shell, args),
+        "set" if let Some(list) = new_arguments(args) => shell.state.arguments = given(shell, list),
         _ => {
             match program {
                 "break" | "continue" => shell.leave(BlockKind::Loop, !args.is_empty()),
+                "let" => calculate(shell, &args.join(" ")),
                 "return" => shell.leave(BlockKind::Call, false),
                 "exit" => shell.leave(BlockKind::Shell, false),
                 "exec" if !args.is_empty() => shell.leave(BlockKind::Shell, false),
@@ -64,14 +68,14 @@ fn enter(shell: &mut Shell<'_>, folders: &[String]) {
 }
 
 /// False where the file cannot be read.
-fn source(shell: &mut Shell<'_>, file: &str, args: &[String]) -> bool {
+fn source(shell: &mut Shell<'_>, file: &str, args: Option<Rc<Arguments>>) -> bool {
     let read = |file: String| Some((shell.read(&file)?, file));
     let files: Vec<(String, String)> = shell.state.locate(file).into_iter().filter_map(read).collect();
     if files.is_empty() && only_sets_variables(shell, file) {
         doubt_all(shell);
         return true;
     }
-    let outer = (!args.is_empty()).then(|| std::mem::replace(&mut shell.state.arguments, Arguments::new(args)));
+    let outer = args.map(|args| std::mem::replace(&mut shell.state.arguments, args));
     shell.with_any(&files, |shell, (text, file)| {
         shell.within(BlockKind::Call, |shell| shell.run_text(text, Some(file.as_str().into()), 0));
     });
@@ -90,20 +94,17 @@ fn only_sets_variables(shell: &Shell<'_>, file: &str) -> bool {
 /// In a loop, and where a wildcard may be several words, any argument can then stand anywhere.
 fn shift(shell: &mut Shell<'_>, count: Option<usize>) {
     let count = count.filter(|_| !shell.is_in_loop());
-    let Arguments { lists, is_shifted } = Rc::make_mut(&mut shell.state.arguments);
+    let Arguments { lists, is_shifted, .. } = Rc::make_mut(&mut shell.state.arguments);
     match count.filter(|_| lists.iter().flatten().all(|arg| arg != ANY_TEXT)) {
         Some(count) => lists.iter_mut().for_each(|list| drop(list.drain(..count.min(list.len())))),
         None => *is_shifted = true,
     }
 }
 
-/// `set -e -- a b` and `set a b` give the script new arguments. False for a `set` that only sets options.
-fn set_arguments(shell: &mut Shell<'_>, words: &[String]) -> bool {
-    let start = match words.iter().position(|word| word == "--") {
-        Some(at) => at + 1,
-        None if words.first().is_some_and(|first| !first.starts_with(['-', '+'])) => 0,
-        None => return false,
-    };
-    shell.state.arguments = Arguments::new(&words[start..]);
-    true
+/// `set -e -- a b` and `set a b` give the script new arguments. None for a `set` that only sets options.
+fn new_arguments(words: &[String]) -> Option<&[String]> {
+    match words.iter().position(|word| word == "--") {
+        Some(at) => Some(&words[at + 1..]),
+        None => (!words.first()?.starts_with(['-', '+'])).then_some(words),
+    }
 }

@@ -8,7 +8,7 @@ use super::interpreter::{Invocation, Shell};
 use super::script::{ShellScript, children};
 use super::state::Variable;
 use super::words::{ONE_WORD, expand, found_files, word_lists};
-use super::{builtins, functions, output, variables};
+use super::{builtins, conditions, functions, output, variables};
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::tree::Node;
 
@@ -62,7 +62,9 @@ pub fn run_command(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'
             shell.steps += 1;
             let bodies = shell.state.functions.get(&**name).cloned();
             shell.with_any(bodies.as_deref().unwrap_or(&[None]), |shell, body| match body {
-                Some(body) => functions::call(shell, body, words),
+                Some(body) => {
+                    functions::call(shell, body, words, conditions::is_sure(shell, &script.text[node.byte_range()]))
+                }
                 None => run_program(shell, script, node, words, input.as_ref()),
             });
         });

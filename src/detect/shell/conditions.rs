@@ -23,10 +23,6 @@ fn test_parts<'t>(script: &ShellScript, node: Node<'t>) -> Option<Vec<Node<'t>>>
     }
 }
 
-pub fn is_test(script: &ShellScript, node: Node<'_>) -> bool {
-    node.kind() == "test_command" || test_parts(script, node).is_some()
-}
-
 /// The variable that a test such as `[ -z "$name" ]` asks about, with whether it succeeds for one that is not empty.
 pub fn tested_variable<'s>(script: &'s ShellScript, node: Node<'_>) -> Option<(&'s str, bool)> {
     let text = |node: Node<'_>| &script.text[node.byte_range()];
@@ -93,17 +89,18 @@ pub fn items_taken(
 ) -> Vec<Option<bool>> {
     let subject = case.child_by_field_name("value").filter(|_| !script.text.contains("nocasematch"));
     let subject = subject.and_then(|word| value(shell, script, word));
-    let fits = |glob: Node<'_>| {
-        let glob = &script.text[glob.byte_range()];
-        let bare = glob.trim_matches(['"', '\'']);
-        let is_simple = bare
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_:.=".contains(&byte) || byte == b'*' && bare == glob);
-        let known = subject.as_ref().filter(|_| is_simple);
-        known.map(|word| pattern::matches(&bare.replace('*', ANY_TEXT), word)).or((glob == "*").then_some(true))
+    let fits = |glob: &str| {
+        let quoted = ['"', '\''].into_iter().find_map(|quote| glob.strip_prefix(quote)?.strip_suffix(quote));
+        let is_simple =
+            |byte: u8| byte.is_ascii_alphanumeric() || b"-_:.=".contains(&byte) || byte == b'*' && quoted.is_none();
+        let bare = Some(quoted.unwrap_or(glob)).filter(|bare| bare.bytes().all(is_simple))?;
+        if bare == "*" { Some(true) } else { Some(pattern::matches(&bare.replace('*', ANY_TEXT), subject.as_ref()?)) }
     };
     let is_taken = |item: &Node<'_>| {
-        let answers: Vec<Option<bool>> = item.children_by_field_name("value").map(fits).collect();
+        // The grammar makes several patterns of `*"text"*`.
+        let end = item.children().find(|child| child.kind() == ")")?.start_byte();
+        let globs = script.text[item.start_byte()..end].trim_start_matches('(').split('|');
+        let answers: Vec<Option<bool>> = globs.map(|glob| fits(glob.trim())).collect();
         answers.contains(&Some(true)).then_some(true).or((!answers.contains(&None)).then_some(false))
     };
     items.iter().map(is_taken).collect()
@@ -111,7 +108,7 @@ pub fn items_taken(
 
 /// The script's arguments, where each is known and is one word.
 pub fn arguments(shell: &Shell<'_>) -> Option<Vec<String>> {
-    let args = shell.state.arguments.only().filter(|_| shell.is_certain())?;
+    let args = shell.state.arguments.only().filter(|_| shell.is_certain() && shell.state.arguments.is_sure)?;
     args.iter().all(|arg| pattern::is_exact(arg) && !glob::is_glob(arg)).then(|| args.to_vec())
 }
 
@@ -121,7 +118,7 @@ fn value(shell: &mut Shell<'_>, script: &Rc<ShellScript>, word: Node<'_>) -> Opt
     if text.trim_matches('"') == "$#" {
         return arguments(shell).map(|args| args.len().to_string());
     }
-    is_sure(shell, script, text).then_some(())?;
+    is_sure(shell, text).then_some(())?;
     // The grammar reads `--full` as an expression.
     if text.starts_with("--") && !text.contains(['$', '"', '\'', '\\', '*', '?', '[']) {
         return Some(text.to_owned());
@@ -135,33 +132,20 @@ fn value(shell: &mut Shell<'_>, script: &Rc<ShellScript>, word: Node<'_>) -> Opt
 }
 
 /// Whether a word has the value that it expands to, whichever way the script came here.
-pub fn is_sure(shell: &Shell<'_>, script: &ShellScript, word: &str) -> bool {
-    let trusts_inherited = shell.state.exported.note(ProcessNote::DoubtsInherited).is_none();
+pub fn is_sure(shell: &Shell<'_>, word: &str) -> bool {
+    let state = &shell.state;
     let is_sure = |rest: &str| {
-        let name = rest
-            .trim_start_matches('{')
-            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-            .next()
-            .unwrap_or_default();
-        match name.parse::<usize>() {
-            Ok(position) => position > 0 && shell.state.arguments.only().is_some(),
-            Err(_) => {
-                !name.is_empty()
-                    && shell.state.variables.get(name).map_or(trusts_inherited, |variable| variable.is_sure)
-                    && !may_change_unseen(&script.text, name)
+        let rest = rest.trim_start_matches('{');
+        match rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default() {
+            _ if rest.starts_with(|c| matches!(c, '1'..='9' | '@')) => {
+                state.arguments.is_sure && state.arguments.only().is_some()
             }
+            "" | "0" => false,
+            name => match state.variables.get(name) {
+                Some(variable) => variable.is_sure,
+                None => state.exported.note(ProcessNote::DoubtsInherited).is_none(),
+            },
         }
     };
     shell.is_certain() && !word.contains('`') && word.split('$').skip(1).all(is_sure)
-}
-
-/// Whether a script may set a variable other than by an assignment, as in `((name = 1))` and `local -n other=name`.
-fn may_change_unseen(script: &str, name: &str) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    script.match_indices(name).any(|(at, _)| {
-        let line = script[..at].rsplit('\n').next().unwrap_or_default();
-        let is_bare =
-            !line.ends_with(|c| is_word(c) || c == '$' || c == '{') && !script[at + name.len()..].starts_with(is_word);
-        is_bare && ["((", "let ", "-n "].iter().any(|setter| line.contains(setter))
-    })
 }

@@ -2,21 +2,22 @@
 
 use std::rc::Rc;
 
+use super::args::is_among;
 use super::conditions;
 use super::interpreter::{BlockKind, Shell};
 use super::script::{ShellScript, children};
 use super::state::{ShellState, Variable};
 use super::words::word_lists;
-use crate::detect::pattern::{self, ANY_TEXT};
+use crate::detect::pattern::{self, ANY_TEXT, glob};
 use crate::detect::tree::Node;
 use crate::model::limits;
 
 /// `a && b || c`, where nothing depends on its outcome.
 pub fn run_list(shell: &mut Shell<'_>, script: &Rc<ShellScript>, list: Node<'_>, redirects: &[Node<'_>]) {
     let mut failed = run_test(shell, script, list, redirects);
-    // After `mkdir -p out && cd out` a script counts on that folder. After `[ -d out ] && cd out` it does not.
-    let first = std::iter::successors(Some(list), |node| node.named_child(0).filter(|_| node.kind() == "list")).last();
-    if shell.state.is_reached && !first.is_some_and(|first| conditions::is_test(script, first)) {
+    // After `mkdir -p out && cd out` a script counts on that folder. After `grep -q a b && cd out` it does not.
+    let program = script.text[list.byte_range()].split(' ').next().unwrap_or_default();
+    if shell.state.is_reached && is_among(program, "cd pushd mkdir rm") {
         failed.folders = shell.state.folders.clone();
     }
     shell.join(failed);
@@ -122,7 +123,14 @@ pub fn run_for(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) 
     let lists =
         if listed.is_empty() { shell.state.arguments.lists.clone() } else { word_lists(shell, script, &listed) };
     let mut values: Vec<String> = lists.concat().iter().map(|word| pattern::of_glob(word)).collect();
-    let is_entered = lists.iter().all(|list| !list.is_empty()) && values.iter().all(|value| pattern::is_exact(value));
+    let is_plain = |word: &String| pattern::is_exact(word) && !glob::is_glob(word);
+    let is_entered = script.text[node.byte_range()].starts_with("for")
+        && !listed.is_empty()
+        && listed
+            .iter()
+            .map(|word| &script.text[word.byte_range()])
+            .all(|word| !word.contains(['$', '`']) || conditions::is_sure(shell, word))
+        && lists.iter().all(|list| list.iter().any(is_plain));
     values.extend(values.is_empty().then(|| ANY_TEXT.to_owned()));
     // However many they are, each is one word.
     let variable = Variable { values: values.into(), is_sure: false };
@@ -159,7 +167,7 @@ fn run_loop(shell: &mut Shell<'_>, is_entered: bool, code: impl Fn(&mut Shell<'_
         }
         if start.covers(&shell.state) || shell.steps > limits::SCRIPT_NODES {
             break;
-        } else if round >= limits::LOOP_ROUNDS {
+        } else if round >= limits::SHELL_ROUNDS {
             shell.state.widen_from(&start);
         }
     }

@@ -6,7 +6,9 @@ use super::interpreter::{BlockKind, Shell};
 use super::script::ShellScript;
 use super::state::{Arguments, FunctionBody};
 use super::variables::in_scope;
+use crate::detect::pattern::ANY_TEXT;
 use crate::detect::tree::Node;
+use crate::model::limits;
 
 pub fn define(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) {
     let (Some(name), Some(body)) = (node.child_by_field_name("name"), node.child_by_field_name("body")) else { return };
@@ -14,15 +16,17 @@ pub fn define(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) {
     Rc::make_mut(&mut shell.state.functions).insert(script.text[name.byte_range()].into(), vec![Some(body)]);
 }
 
-/// Runs a body of the function that the first of the `words` names.
-pub fn call(shell: &mut Shell<'_>, FunctionBody { script, range }: &FunctionBody, words: &[String]) {
-    // A function that calls itself is followed once more. That call decides no test, since it stands for all deeper ones.
-    let depth = shell.running.iter().filter(|name| **name == words[0]).count();
-    if depth > 1 {
+/// Runs a body of the function that the first of the `words` names. `is_sure` says that of its arguments.
+pub fn call(shell: &mut Shell<'_>, FunctionBody { script, range }: &FunctionBody, words: &[String], is_sure: bool) {
+    // A call inside another of the same function decides no test, so it stands for all deeper ones with its arguments.
+    let outer_calls: Vec<&Vec<String>> = shell.running.iter().filter(|call| call[0] == words[0]).collect();
+    let depth = outer_calls.len();
+    let words = if depth < limits::SHELL_ROUNDS { words.to_vec() } else { vec![words[0].clone(), ANY_TEXT.to_owned()] };
+    if outer_calls.iter().skip(1).any(|call| **call == words) {
         return;
     }
-    shell.running.push(words[0].clone());
-    let outer = std::mem::replace(&mut shell.state.arguments, Arguments::new(&words[1..]));
+    let outer = std::mem::replace(&mut shell.state.arguments, Arguments::new(&words[1..], is_sure));
+    shell.running.push(words);
     let run = |shell: &mut Shell<'_>| {
         shell.within(BlockKind::Call, |shell| shell.visit(script, script.tree.node_around(range.clone())));
     };

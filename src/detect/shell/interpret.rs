@@ -88,7 +88,7 @@ fn plain_words(text: &str) -> Option<Vec<String>> {
     (is_plain && words.first().is_some_and(is_program)).then_some(words)
 }
 
-const SHELL_WORDS: &str = "cd pushd popd source . eval trap read shift set export unset local declare readonly typeset \
+const SHELL_WORDS: &str = "cd pushd popd source . eval trap read let shift set export unset local declare readonly typeset \
                            if for while until case select function do done then else elif fi esac";
 
 fn visit_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
@@ -117,6 +117,10 @@ fn enter_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, r
 }
 
 fn run_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
+    let text = &script.text[node.byte_range()];
+    if text.starts_with("((") || node.kind() == "arithmetic_expansion" || node.kind() == "postfix_expression" {
+        variables::calculate(shell, text);
+    }
     match node.kind() {
         "command" => run_command(shell, script, node, redirects),
         "list" => control::run_list(shell, script, node, redirects),
@@ -176,9 +180,14 @@ fn run_pipeline(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>,
             shell.piped = shell.printed.take();
         }
         let redirects = if index + 1 == stages.len() { redirects } else { &[] };
-        // The grammar reads `cd a && b > f | c` with the whole list as the first stage, which so is no subshell.
+        // The grammar reads `cd a && b > f | c` with the whole list as the first stage. Only its `b` is a subshell.
         match index == 0 && stage.child_by_field_name("body").unwrap_or(stage).kind() == "list" {
-            true => shell.visit_redirected(script, stage, redirects),
+            true => {
+                let mut skipped = shell.state.clone();
+                shell.visit_redirected(script, stage, redirects);
+                skipped.folders = shell.state.folders.clone();
+                shell.join(skipped);
+            }
             false => shell.apart(|shell| shell.visit_redirected(script, stage, redirects)),
         }
     }

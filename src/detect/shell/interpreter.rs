@@ -40,15 +40,8 @@ pub struct Surroundings<'a> {
     pub sourced: &'a dyn Fn(&str) -> Option<String>,
 }
 
-/// A variable as it was before something hid it for a while.
-pub struct Hidden {
-    pub name: String,
-    pub variable: Option<Variable>,
-    pub exported: Option<String>,
-}
-
-/// What `break` and `continue`, `return`, and `exit` leave.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What `break` and `continue`, `return`, and `exit` leave. None leaves a block of a later kind.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 pub enum BlockKind {
     Loop,
     Call,
@@ -71,12 +64,12 @@ pub struct Shell<'a> {
     /// The process that runs the script. Its variables are not in `state`, and `asked` has those that were looked up.
     parent: &'a Process,
     pub asked: BTreeMap<String, Option<String>>,
-    /// The names of the functions that are running.
-    pub running: Vec<String>,
+    /// The functions that are running, each with its arguments.
+    pub running: Vec<Vec<String>>,
     blocks: Vec<Block>,
     pub traps: Vec<Rc<ShellScript>>,
-    /// What the `local` variables of the running functions hide.
-    pub hidden: Vec<Hidden>,
+    /// How many functions, and commands with variables of their own, are running.
+    pub scope: usize,
     pub statements: Vec<ShellStatement>,
     /// The place of the first statement of the latest simple command.
     pub latest_command: usize,
@@ -109,7 +102,7 @@ impl<'a> Shell<'a> {
             running: Vec::new(),
             blocks: Vec::new(),
             traps: Vec::new(),
-            hidden: Vec::new(),
+            scope: 0,
             statements: Vec::new(),
             latest_command: 0,
             looked_at: BTreeSet::new(),
@@ -144,7 +137,7 @@ impl<'a> Shell<'a> {
 
     /// Assigns to a variable.
     pub fn store(&mut self, name: &str, variable: Variable) {
-        self.state.set(name, Some(variable));
+        self.state.assign(name, variable);
         // What is exported already stays so. Nobody sets `NODE_OPTIONS` for the shell alone, and `set -a` exports it.
         if name == "NODE_OPTIONS" || self.exported(name).is_some() {
             self.state.export(name);
@@ -236,10 +229,9 @@ impl<'a> Shell<'a> {
 
     /// Runs `work` as a subshell does: what it changes is its own.
     pub fn apart(&mut self, work: impl FnOnce(&mut Self)) {
-        let (outer, locals, traps) = (self.state.clone(), self.hidden.len(), self.traps.len());
+        let (outer, traps) = (self.state.clone(), self.traps.len());
         self.within(BlockKind::Shell, work);
         self.traps.split_off(traps).iter().for_each(|trap| self.run_trap(trap));
-        self.hidden.truncate(locals);
         self.state = outer;
     }
 
@@ -298,7 +290,7 @@ impl<'a> Shell<'a> {
     pub fn leave(&mut self, kind: BlockKind, is_far: bool) {
         // Only a trap runs after the end of a shell.
         let goes_on = kind != BlockKind::Shell || !self.traps.is_empty();
-        let own = self.blocks.iter_mut().rev().take_while(|it| it.kind != BlockKind::Shell || kind == BlockKind::Shell);
+        let own = self.blocks.iter_mut().rev().take_while(|block| block.kind <= kind);
         let mut has_left = false;
         for block in own.filter(|block| block.kind == kind).take(if is_far { usize::MAX } else { 1 }) {
             block.left.extend(goes_on.then(|| self.state.clone()));

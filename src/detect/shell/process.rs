@@ -58,7 +58,8 @@ impl Process {
     }
 
     fn get(&self, key: &Key) -> Option<&str> {
-        self.variables.iter().find(|(known, _)| known == key).map(|(_, value)| value.as_str())
+        let at = self.variables.binary_search_by(|(known, _)| known.cmp(key)).ok()?;
+        Some(&self.variables[at].1)
     }
 
     fn set(&mut self, key: Key, value: &str) {

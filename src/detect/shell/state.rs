@@ -1,5 +1,6 @@
 //! What a shell may hold at one place in a script, over all the ways that lead there.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -24,8 +25,7 @@ pub struct ShellState {
     pub variables: Rc<FxHashMap<Rc<str>, Variable>>,
     /// The variables that a test on the way has shown not to be empty.
     pub filled: Vec<Rc<str>>,
-    /// The variables that are hidden on every way, by their places among those that the shell has hidden on any.
-    pub hidden: Vec<usize>,
+    hidden: Rc<Vec<Hidden>>,
     /// It has the variables that the script has exported, and nothing else.
     pub exported: Process,
     /// The bodies that each function may have. None stands for a way on which it is not defined.
@@ -47,6 +47,8 @@ pub struct Arguments {
     pub lists: Vec<Vec<String>>,
     /// Any number of them may have been shifted away.
     pub is_shifted: bool,
+    /// As for a variable.
+    pub is_sure: bool,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -54,6 +56,17 @@ pub struct Variable {
     pub values: Rc<[String]>,
     /// It has no other value, so it may decide a test. That of `$(which node)` is only good enough to name the program.
     pub is_sure: bool,
+}
+
+/// A variable as it was before a `local` hid it.
+#[derive(Clone)]
+struct Hidden {
+    name: String,
+    scope: usize,
+    variable: Option<Variable>,
+    exported: Option<String>,
+    /// Some way has passed the `local` by. There, an assignment sets the outer variable.
+    is_partial: bool,
 }
 
 #[derive(Clone)]
@@ -69,8 +82,8 @@ impl PartialEq for FunctionBody {
 }
 
 impl Arguments {
-    pub fn new(list: &[String]) -> Rc<Self> {
-        Rc::new(Self { lists: vec![list.to_vec()], is_shifted: false })
+    pub fn new(list: &[String], is_sure: bool) -> Rc<Self> {
+        Rc::new(Self { lists: vec![list.to_vec()], is_shifted: false, is_sure })
     }
 
     /// The list, where it is the same on every way.
@@ -105,10 +118,10 @@ impl ShellState {
         Self {
             is_reached: true,
             folders: Folders { current, previous, pushed: Vec::new() },
-            arguments: Arguments::new(&process.args),
+            arguments: Arguments::new(&process.args, true),
             variables: Rc::default(),
             filled: Vec::new(),
-            hidden: Vec::new(),
+            hidden: Rc::default(),
             exported: Process::new(String::new()),
             functions: Rc::default(),
         }
@@ -122,6 +135,63 @@ impl ShellState {
                 None => variables.remove(name),
             };
         }
+    }
+
+    pub fn assign(&mut self, name: &str, variable: Variable) {
+        let may_be_set = |hidden: &Hidden| hidden.is_partial && hidden.name == name;
+        if self.hidden.iter().any(may_be_set) {
+            for hidden in Rc::make_mut(&mut self.hidden).iter_mut().filter(|hidden| may_be_set(hidden)) {
+                hidden.variable = hidden.variable.as_ref().map(|outer| outer.or(&variable));
+                hidden.exported = hidden.exported.as_ref().map(|_| ANY_TEXT.to_owned());
+            }
+        }
+        self.set(name, Some(variable));
+    }
+
+    /// Keeps what a variable holds until the end of a scope.
+    pub fn hide(&mut self, name: &str, scope: usize) {
+        let hidden = Hidden { is_partial: false, ..self.outer(name, scope) };
+        let all = Rc::make_mut(&mut self.hidden);
+        all.retain(|other| (&*other.name, other.scope) != (name, scope));
+        all.push(hidden);
+    }
+
+    pub fn end_scope(&mut self, scope: usize) {
+        let ended: Vec<Hidden> = Rc::make_mut(&mut self.hidden).extract_if(.., |it| it.scope >= scope).collect();
+        for Hidden { name, variable, exported, .. } in ended.into_iter().rev() {
+            self.set(&name, variable);
+            match exported {
+                Some(value) => self.exported.set_variable(&name, &value),
+                None => self.exported.remove_variable(&name),
+            }
+        }
+    }
+
+    /// What a variable holds outside a scope.
+    fn outer(&self, name: &str, scope: usize) -> Hidden {
+        let hidden = self.hidden.iter().find(|hidden| (&*hidden.name, hidden.scope) == (name, scope));
+        hidden.cloned().unwrap_or_else(|| {
+            let (variable, exported) =
+                (self.variables.get(name).cloned(), self.exported.variable(name).map(Into::into));
+            Hidden { name: name.to_owned(), scope, variable, exported, is_partial: true }
+        })
+    }
+
+    fn join_hidden(&mut self, other: &Self) {
+        if Rc::ptr_eq(&self.hidden, &other.hidden) {
+            return;
+        }
+        let all: BTreeSet<_> = self.hidden.iter().chain(&*other.hidden).map(|it| (it.scope, &*it.name)).collect();
+        let joined = |(scope, name)| {
+            let (left, right) = (self.outer(name, scope), other.outer(name, scope));
+            Hidden {
+                variable: left.variable.as_ref().zip(right.variable).map(|(left, right)| left.or(&right)),
+                exported: if left.exported == right.exported { right.exported } else { Some(ANY_TEXT.to_owned()) },
+                is_partial: left.is_partial || right.is_partial,
+                ..left
+            }
+        };
+        self.hidden = Rc::new(all.into_iter().map(joined).collect());
     }
 
     pub fn export(&mut self, name: &str) {
@@ -167,12 +237,13 @@ impl ShellState {
             return *self = other;
         }
         self.folders.join(&other.folders);
+        self.join_hidden(&other);
         if self.arguments != other.arguments {
             let lists = union(&self.arguments.lists, &other.arguments.lists);
             let is_shifted = self.arguments.is_shifted || other.arguments.is_shifted;
             self.arguments = match lists.len() <= limits::COMBINATIONS {
-                true => Rc::new(Arguments { lists, is_shifted }),
-                false => Arguments::new(&[ANY_TEXT.to_owned()]),
+                true => Rc::new(Arguments { lists, is_shifted, is_sure: false }),
+                false => Arguments::new(&[ANY_TEXT.to_owned()], false),
             };
         }
         if !Rc::ptr_eq(&self.variables, &other.variables) {
@@ -189,7 +260,6 @@ impl ShellState {
             changed.into_iter().for_each(|(name, variable)| self.set(&name, Some(variable)));
         }
         self.filled.retain(|name| other.filled.contains(name));
-        self.hidden.retain(|at| other.hidden.contains(at));
         if self.exported != other.exported {
             self.exported = self.exported.widened(&other.exported);
         }
@@ -234,14 +304,14 @@ impl ShellState {
 
     /// What has grown since `earlier` may be anything, so that a loop comes to an end.
     pub fn widen_from(&mut self, earlier: &Self) {
-        let any = || Rc::from([ANY_TEXT.to_owned()]);
+        let any = || Rc::<[String]>::from([ANY_TEXT.to_owned()]);
         for (name, old) in earlier.variables.iter() {
             if self.variables.get(name).is_some_and(|new| !has_values_of(&old.values, &new.values)) {
                 self.set(name, Some(Variable { values: any(), is_sure: false }));
             }
         }
         if self.arguments != earlier.arguments {
-            self.arguments = Rc::new(Arguments { lists: vec![any().to_vec()], is_shifted: true });
+            self.arguments = Arguments::new(&any(), false);
         }
         if self.folders.current != earlier.folders.current {
             self.folders.current = any();

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::conditions;
-use super::interpreter::{Hidden, Shell};
+use super::interpreter::Shell;
 use super::process::ProcessNote;
 use super::script::{ShellScript, children};
 use super::state::{FIELD_BREAK, Variable};
@@ -22,8 +22,18 @@ pub fn unset(shell: &mut Shell<'_>, script: &ShellScript, node: Node<'_>) {
     for name in &names {
         match names[0] {
             "-f" => drop(Rc::make_mut(&mut shell.state.functions).remove(*name)),
-            _ => forget(shell, name),
+            _ => forget(shell, name.trim_matches(['"', '\'']).split('[').next().unwrap_or_default()),
         }
+    }
+}
+
+/// Arithmetic such as `((count++))` and `let count+=1` may change each variable that it names.
+pub fn calculate(shell: &mut Shell<'_>, text: &str) {
+    if text.contains("++") || text.contains("--") || text.replace("==", "").contains('=') {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_$".contains(c));
+        words
+            .filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_'))
+            .for_each(|name| forget(shell, name));
     }
 }
 
@@ -43,7 +53,7 @@ pub fn declare(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) 
         }
         let name = text(part.child_by_field_name("name").unwrap_or(part));
         if is_local {
-            hide(shell, name);
+            shell.state.hide(name, shell.scope);
         }
         if part.kind() == "variable_assignment" {
             set(shell, script, part);
@@ -85,21 +95,10 @@ pub fn doubt_all(shell: &mut Shell<'_>) {
 
 /// Runs `work`, and then gives back what its `local` variables have hidden.
 pub fn in_scope(shell: &mut Shell<'_>, work: impl FnOnce(&mut Shell<'_>)) {
-    let outer = shell.hidden.len();
+    shell.scope += 1;
     work(shell);
-    for (at, Hidden { name, mut variable, mut exported }) in shell.hidden.drain(outer..).enumerate().rev() {
-        let state = &mut shell.state;
-        // On a way that has passed the `local` by, the variable is the outer one.
-        if state.hidden.pop_if(|last| *last == outer + at).is_none() {
-            variable = variable.zip(state.variables.get(&*name)).map(|(outer, own)| outer.or(own));
-            exported = exported.or(state.exported.variable(&name).map(Into::into)).map(|_| ANY_TEXT.to_owned());
-        }
-        state.set(&name, variable);
-        match exported {
-            Some(value) => state.exported.set_variable(&name, &value),
-            None => state.exported.remove_variable(&name),
-        }
-    }
+    shell.state.end_scope(shell.scope);
+    shell.scope -= 1;
 }
 
 /// Runs `work` with variables that hold for it alone, as in `MODE=full run_checks`.
@@ -115,7 +114,7 @@ pub fn with_exported(
     in_scope(shell, |shell| {
         for &node in assignments {
             let (name, variable) = assignment(shell, script, node);
-            hide(shell, &name);
+            shell.state.hide(&name, shell.scope);
             shell.state.set(&name, Some(variable));
             shell.state.export(&name);
         }
@@ -131,23 +130,13 @@ pub fn forget(shell: &mut Shell<'_>, name: &str) {
     }
 }
 
-fn hide(shell: &mut Shell<'_>, name: &str) {
-    shell.state.hidden.push(shell.hidden.len());
-    let (variable, exported) = (shell.state.variables.get(name), shell.state.exported.variable(name));
-    shell.hidden.push(Hidden {
-        name: name.to_owned(),
-        variable: variable.cloned(),
-        exported: exported.map(Into::into),
-    });
-}
-
 /// The name that an assignment sets, and what that then holds.
 fn assignment(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) -> (String, Variable) {
     let text = &script.text[node.byte_range()];
     let target = node.child_by_field_name("name").map_or("", |name| &script.text[name.byte_range()]);
     let appends = text.get(target.len()..).is_some_and(|rest| rest.starts_with("+="));
     let (name, value) = (target.split('[').next().unwrap_or_default(), node.child_by_field_name("value"));
-    let is_sure = !appends && name == target && conditions::is_sure(shell, script, text);
+    let is_sure = !appends && name == target && conditions::is_sure(shell, text);
     let mut values = value.map_or_else(|| vec![String::new()], |value| expand(shell, script, value, true));
     match shell.state.variables.get(name) {
         Some(old) if appends => {

@@ -52,16 +52,15 @@ pub fn word_lists(shell: &mut Shell<'_>, script: &Rc<ShellScript>, nodes: &[Node
         if node.kind() == "string" && !script.text[node.byte_range()].contains(['@', '*']) {
             values.iter_mut().filter(|value| *value == ANY_TEXT).for_each(|value| ONE_WORD.clone_into(value));
         }
-        let is_empty_string = matches!(&script.text[node.byte_range()], "\"\"" | "''");
+        let is_one_word =
+            matches!(node.kind(), "string" | "raw_string") && !script.text[node.byte_range()].contains('@');
         // The grammar sometimes ends a word where the shell does not.
         let gap = previous_end.replace(node.end_byte()).and_then(|end| script.text.get(end..node.start_byte()));
         let is_escaped = |gap: &&str| gap.as_bytes().chunks(2).all(|pair| pair[0] == b'\\');
         let joint = gap.filter(is_escaped).map(|gap| unescape(gap, None));
         let add = |list: &mut Vec<String>, value: &str| {
             let value = joint.as_ref().map(|joint| list.pop().unwrap_or_default() + joint).unwrap_or_default() + value;
-            list.extend(
-                value.split(FIELD_BREAK).filter(|field| is_empty_string || !field.is_empty()).map(str::to_owned),
-            );
+            list.extend(value.split(FIELD_BREAK).filter(|field| is_one_word || !field.is_empty()).map(str::to_owned));
         };
         if let [value] = &values[..] {
             lists.iter_mut().for_each(|list| add(list, value));
@@ -136,7 +135,13 @@ fn pieces(
         // The grammar counts the spaces before an expansion as part of it.
         let start = part.end_byte() - script.text[part.byte_range()].trim_start().len();
         add_literal(&mut values, from, start);
-        values = pattern::product(&values, &expand(shell, script, part, is_quoted), pattern::concat);
+        let mut own = expand(shell, script, part, is_quoted);
+        // With `"$ROOT/a.js"` a script counts on a way that has set that variable.
+        let is_base = values == [""] && script.text[part.end_byte()..].trim_start_matches('"').starts_with('/');
+        if is_base && own.iter().any(|value| !value.is_empty()) {
+            own.retain(|value| !value.is_empty());
+        }
+        values = pattern::product(&values, &own, pattern::concat);
         if values.iter().any(|value| value.len() > limits::TEXT_BYTES) {
             values = any();
         }
@@ -149,7 +154,7 @@ fn pieces(
 /// None for a variable that comes from outside.
 fn variable(shell: &mut Shell<'_>, name: &str) -> Option<Vec<String>> {
     let state = &shell.state;
-    let &Arguments { ref lists, is_shifted } = &*state.arguments;
+    let &Arguments { ref lists, is_shifted, .. } = &*state.arguments;
     let lists = || lists.iter();
     let is_loose = |args: &[String], position| args.iter().take(position).any(|arg| is_shifted || arg == ANY_TEXT);
     let at = |args: &[String], position: usize| match is_loose(args, position) {
@@ -184,6 +189,8 @@ fn expansion(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) ->
     let (name, operator) = inner.split_at(length);
     let own_file = script.file.as_ref().filter(|_| name == "BASH_SOURCE").map(|file| vec![file.to_string()]);
     let known = own_file.or_else(|| variable(shell, name));
+    let first = |list: String| list.split(FIELD_BREAK).next().unwrap_or_default().to_owned();
+    let known = if operator.starts_with("[0]") { known.map(|all| all.into_iter().map(first).collect()) } else { known };
     let operator = ["[@]", "[*]", "[0]"].iter().fold(operator, |operator, index| operator.trim_start_matches(index));
     let operands =
         children(node).into_iter().skip(1).map(|operand| expand(shell, script, operand, true)).collect::<Vec<_>>();
