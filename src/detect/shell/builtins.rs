@@ -96,7 +96,7 @@ fn shift(shell: &mut Shell<'_>, count: Option<usize>) {
     let count = count.filter(|_| !shell.is_in_loop());
     let Arguments { lists, is_shifted, .. } = Rc::make_mut(&mut shell.state.arguments);
     match count.filter(|_| lists.iter().flatten().all(|arg| arg != ANY_TEXT)) {
-        Some(count) => lists.iter_mut().for_each(|list| drop(list.drain(..count.min(list.len())))),
+        Some(count) => lists.iter_mut().filter(|list| count <= list.len()).for_each(|list| drop(list.drain(..count))),
         None => *is_shifted = true,
     }
 }

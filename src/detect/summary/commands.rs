@@ -237,8 +237,10 @@ fn called(convention: Convention, parts: &[Term], runtime: &str, options: &mut T
         Function => inline(lists::element_at(parts, -1)),
         Worker if option(options, "eval").truth() == Some(true) => inline(first),
         Fork | Worker => {
+            // execa has its own name for them.
+            let flags = option(options, "execArgv").or(option(options, "nodeOptions"));
             let program = Some(option(options, "execPath")).filter(|program| !program.is_never());
-            vec![program.unwrap_or_else(|| word(runtime)), spread(option(options, "execArgv")), first, rest]
+            vec![program.unwrap_or_else(|| word(runtime)), spread(flags), first, rest]
         }
     };
     let is_in_shell = convention == Argv && option(options, "shell").any(&|shell| shell.truth() == Some(true));

@@ -7,8 +7,9 @@ use super::worklist::summarize;
 use crate::detect::modules::{Entry, FileId, FileSpan, Role, Target, View};
 use crate::detect::reach::{Gaps, Linked, Slice};
 use crate::detect::values::flow::Flow;
+use crate::detect::values::flow::graph::{Change, FlowKey, WriteId};
 use crate::detect::values::fold::load_targets;
-use crate::detect::values::term::{Kind, LoaderKind, Term};
+use crate::detect::values::term::{Kind, LoaderKind, Term, TokenId};
 use crate::detect::values::{Evaluator, Events, Question};
 
 #[derive(Default)]
@@ -57,6 +58,10 @@ impl Program {
         let loads =
             closed.flat_map(|effect| loads(&mut eval, effect)).filter(|load| seen.insert(load.clone())).collect();
         let environment = Term::external("process:env");
+        // zx has its own in `$.env`.
+        let changes_environment = |&(token, write): &(TokenId, WriteId)| {
+            flow.library_term(token) == Some(&environment) || flow[write].change == Change::Store(FlowKey::Named("env"))
+        };
         Some(Self {
             start: Some((entry.clone(), folder.to_owned())),
             roots: roots.into_iter().map(Procedure::Function).collect(),
@@ -71,7 +76,7 @@ impl Program {
             effects: summaries.into_iter().map(|(procedure, summary)| (procedure, summary.closed)).collect(),
             may_change_environment: slice.overrides_environment
                 || !slice.unread_environment.is_empty()
-                || flow.library_writes.iter().any(|&(token, _)| flow.library_term(token) == Some(&environment)),
+                || flow.library_writes.iter().any(changes_environment),
         })
     }
 }

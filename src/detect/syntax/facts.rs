@@ -199,6 +199,7 @@ pub struct Function {
     pub is_loop_body: bool,
     /// It is a declaration, so it can be called before the place where it stands.
     pub is_hoisted: bool,
+    pub is_async: bool,
     /// These two are empty until they are first needed.
     pub(super) names: OnceLock<Box<[Span]>>,
     pub(super) body: OnceLock<Result<Box<Body>, ParseError>>,

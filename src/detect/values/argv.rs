@@ -118,7 +118,8 @@ fn parse_words(config: &Term, words: &[String]) -> Term {
 
 /// The operands stand under `_`. An option is unset only where no word and no setting can give it a value.
 pub fn minimist(words: &Term, settings: &Term) -> Term {
-    let Some(words) = only_words(words) else { return Term::unknown() };
+    let splits_words = ["--", "stopEarly"].iter().any(|key| !setting(settings, key).is_never());
+    let Some(words) = only_words(words).filter(|_| !splits_words) else { return Term::unknown() };
     let operands = (Term::text("_"), operands(&words, |_| None));
     let (defaults, aliases) = (entries(&setting(settings, "default")), entries(&setting(settings, "alias")));
     let flags: Vec<&str> =

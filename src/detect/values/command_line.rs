@@ -1,6 +1,6 @@
 //! What commander, cac, yargs and citty make of the process's arguments. Whatever is in doubt rules nothing out.
 
-use super::flow::graph::{ARGV, Change, Definition, FlowKey, SiteId};
+use super::flow::graph::{ARGV, Change, Definition, FlowKey, OPAQUE, SiteId, WriteId};
 use super::fold::{self, fold, unary};
 use super::objects::{TermReader, in_context};
 use super::term::{Kind, ObjectClass, Op, Shape, Term, TokenId};
@@ -133,10 +133,12 @@ pub fn option<'a>(reader: &mut impl TermReader<'a>, object: &str, key: &str) -> 
     let words = is_options(object).then(|| parsed_words(reader))??;
     let flow = reader.flow();
     let may_be_key = |change| !matches!(change, Change::Store(FlowKey::Named(name)) if name != key);
-    if flow
-        .library_writes
-        .iter()
-        .any(|&(token, write)| module_of(reader, token).is_some() && may_be_key(flow[write].change))
+    let is_of_parser =
+        |&(token, write): &(TokenId, WriteId)| module_of(reader, token).is_some() && may_be_key(flow[write].change);
+    // To the flow, the options that a handler gets are any value.
+    let mut by_name = flow.properties.get(key).into_iter().flat_map(|(writes, _)| writes);
+    if flow.library_writes.iter().any(is_of_parser)
+        || by_name.any(|&write| flow[flow[write].target].tokens.contains(&OPAQUE))
     {
         return None;
     }
@@ -189,7 +191,10 @@ fn declarations<'a>(
     // `{ type: 'string', default: 'a' }`
     let of_settings = |reader: &mut _, settings: &Term| {
         matches!(settings.kind(), Kind::Record | Kind::Undefined).then_some(())?;
-        let takes_value = fold::member(reader, settings, "type").exact_text() == Some("string");
+        let kind = fold::member(reader, settings, "type");
+        let is_plain = ["array", "count", "nargs"].iter().all(|key| lists::option(settings, key).is_never());
+        (is_plain && kind.exact_text().is_none_or(|kind| !is_among(kind, "array count"))).then_some(())?;
+        let takes_value = kind.exact_text() == Some("string");
         Some(Declared { default: fold::member(reader, settings, "default"), takes_value })
     };
     let Some(usage) = first.exact_text().filter(|_| !is_among(call.method, "command defineCommand")) else {

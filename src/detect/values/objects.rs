@@ -141,15 +141,18 @@ pub fn member<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &Term) -
         ),
         _ => value.clone(),
     });
-    match (object.kind(), key.exact_text()) {
-        _ if *found.kind() != Kind::Undefined => found,
+    // After `list[at] = value`, the key `includes` may have been stored to, and mostly has not.
+    found.each(&mut |value| match (object.kind(), key.exact_text()) {
+        _ if *value.kind() != Kind::Undefined => value.clone(),
         (Kind::Object(_, ObjectClass::Array | ObjectClass::Map), Some(name)) => Kind::Method(name.into()).into(),
         // Every function has a `name`, and every object a `hasOwnProperty`.
-        (Kind::Object(_, ObjectClass::Function), _) | (_, Some("hasOwnProperty" | "toString" | "constructor")) => {
+        (Kind::Object(_, ObjectClass::Function), _) | (_, Some("hasOwnProperty" | "toString" | "constructor"))
+            if *value == found =>
+        {
             Term::unknown()
         }
-        _ => found,
-    }
+        _ => value.clone(),
+    })
 }
 
 /// A property as it is stored, so that a getter is not called yet. `asked` are the prototypes that have been looked in.

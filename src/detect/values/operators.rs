@@ -75,6 +75,7 @@ fn type_of(value: &Term) -> Option<&'static str> {
         Kind::Undefined => "undefined",
         Kind::Bool(_) => "boolean",
         Kind::Number(_) => "number",
+        Kind::Text(text) if text.starts_with('\0') => "symbol",
         Kind::Text(_) => "string",
         Kind::Object(_, ObjectClass::Function) | Kind::Loader(_) | Kind::Spawner(_) | Kind::Returns => "function",
         Kind::Null | Kind::Url(_) | Kind::Regex(_) | Kind::List | Kind::Record | Kind::Object(..) => "object",

@@ -16,13 +16,22 @@ pub fn basename(file: &str, extension: &str) -> String {
     name.strip_suffix(extension).unwrap_or(name).to_owned()
 }
 
+/// Unlike `path::join`, it keeps a slash at the end, to which code may add a name.
+pub fn join(folder: &str, name: &str) -> String {
+    let joined = path::join(folder, name);
+    if name.ends_with('/') && !joined.is_empty() && !joined.ends_with('/') { joined + "/" } else { joined }
+}
+
 pub fn relative(from: &str, to: &str) -> String {
     let is_known = pattern::is_exact(from) && path::is_absolute(from) && path::is_absolute(to);
     if is_known { path::relative(&path::normalize(from), &path::normalize(to)) } else { ANY_TEXT.to_owned() }
 }
 
 pub fn join_url(given: &str, base: &str) -> String {
-    if given.contains("://") || given.starts_with(pattern::ANY) {
+    // Code goes on to change the address of a page, and only that of a file is worked out.
+    if given.starts_with("http") && given.contains("://") || !given.contains("://") && base.starts_with("http") {
+        return format!("http{ANY_TEXT}");
+    } else if given.contains("://") || given.starts_with(pattern::ANY) {
         return given.to_owned();
     }
     let base = base.trim_start_matches("file://");

@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::paths::{basename, dirname, join_url, relative};
+use super::paths::{self, basename, dirname, join_url, relative};
 use super::term::{Input, Kind, Op, Term};
 use super::{argv, disk, library, lists, made, operators};
 use crate::detect::modules::Modules;
@@ -77,7 +77,7 @@ pub fn call(modules: &Modules, name: &str, args: &[Term]) -> Term {
         ("fs", "readFileSync" | "readFile") if arg(0).texts().iter().all(|file| made::is_source_file(file)) => {
             in_folder(modules, "absolute:code", &[arg(0)])
         }
-        ("path", "join") => join_all(args, path::join),
+        ("path", "join") => join_all(args, paths::join),
         ("path", "resolve") => in_folder(modules, "path:normalize", &[join_all(args, path::resolve)]),
         ("path", "dirname") => map(&dirname),
         ("path", "normalize" | "toNamespacedPath") => map(&path::normalize),

@@ -63,6 +63,7 @@ fn add_function(
             kind,
             is_loop_body: false,
             is_hoisted,
+            is_async: has_keyword(node, "async"),
             names: OnceLock::new(),
             body,
         },

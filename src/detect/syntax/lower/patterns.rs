@@ -40,10 +40,18 @@ fn bind_pattern(
         }
         (_, _, None) => {}
         ("object_pattern", _, Some(object)) => {
+            // In `{ a, ...rest }` the rest is `{ ...object, a: undefined }`.
+            let has_rest = node.named_children().any(|entry| entry.kind() == "rest_pattern");
+            let mut rest = vec![Property { key: None, value: object }];
             for entry in children(node) {
                 let key = entry.child_by_field_name("key").or(entry.child_by_field_name("left")).unwrap_or(entry);
-                let value =
-                    if entry.kind() == "rest_pattern" { object } else { lower_member(walker, object, key, key) };
+                let value = match entry.kind() {
+                    "rest_pattern" => walker.add(ExprKind::Object(std::mem::take(&mut rest)), entry),
+                    _ => lower_member(walker, object, key, key),
+                };
+                if let (ExprKind::Member(_, key), true) = (walker.out.body.kind(value), has_rest) {
+                    rest.push(Property { key: Some(key.clone()), value: walker.add(ExprKind::Undefined, entry) });
+                }
                 bind(walker, entry.child_by_field_name("value").unwrap_or(entry), Some(value), target, names);
             }
         }

@@ -52,6 +52,11 @@ pub struct Evaluator<'a> {
     all_sources: u64,
 }
 
+/// A promise stands for its value. One of nothing is kept only to be tested: `ready ??= start(); if (ready) …`.
+fn promised(value: Term) -> Term {
+    if *value.kind() == Kind::Undefined { Term::unknown() } else { value }
+}
+
 impl<'a> Evaluator<'a> {
     pub fn new(flow: &'a Flow<'a>, events: &'a Events, question: Question, folder: &str) -> Self {
         Self {
@@ -197,7 +202,8 @@ impl<'a> Evaluator<'a> {
             Definition::Parameter(position) => unary(self, Op::Argument(position), &Kind::Frame(function).into()),
             Definition::Call(site) => {
                 let plain = if self.flow[site].is_replaced { Term::never() } else { self.plain_call(site) };
-                self.all(&self.flow[site].models.clone()).into_iter().chain([plain]).collect()
+                let value: Term = self.all(&self.flow[site].models.clone()).into_iter().chain([plain]).collect();
+                if self.flow.calls_promise(site) { promised(value) } else { value }
             }
             Definition::PlainCall(site) => self.plain_call(site),
             Definition::Data(value, token) => {

@@ -56,13 +56,24 @@ pub fn model(b: &mut Builder<'_, '_>, name: &str, site: SiteId) -> NodeId {
         // It gives a function that hands a config back with Next's own settings added.
         ("next/jest" | "next/jest.js", _) => b.constant(Term::external("next/config:createConfig")),
         ("ts-jest", _) => b.constant(library::module("ts-jest/presets")),
+        ("events", _) => {
+            let emitter = b.graph[site].receiver;
+            b.call(second, emitter, vec![ListPart::Many(UNKNOWN)]);
+            b.escape(second);
+            emitter
+        }
         ("proxyquire", _) => b.constant(library::module("proxyquire")),
         ("jiti", _) => loader(b, LoaderKind::Tool, first),
         (_, "mergeConfig" | "defu") => {
             let layers: Vec<NodeId> = (0..args.len()).map(|at| b.nth(&args, at)).collect();
             b.joined(Definition::Compound(Kind::Merged, layers[..].into()), &layers)
         }
-        ("lodash" | "lodash-es", _) | (_, "Object.assign") => assign(b, &args),
+        // A later source need not win here, so each key has the values of all.
+        ("lodash" | "lodash-es", "merge" | "defaults" | "defaultsDeep") => {
+            let target = b.joined(Definition::Compound(Kind::Union, [first][..].into()), &[first]);
+            assign(b, target, &args)
+        }
+        ("lodash" | "lodash-es", _) | (_, "Object.assign") => assign(b, first, &args),
         ("", _) if member.starts_with("Object.") || member.starts_with("Reflect.") => {
             of_objects(b, member.split_once('.').map_or(member, |(_, name)| name), &args)
         }
@@ -158,8 +169,7 @@ fn entry(b: &mut Builder<'_, '_>, pairs: NodeId) -> (NodeId, NodeId) {
     (b.member(pair, "0"), b.member(pair, "1"))
 }
 
-fn assign(b: &mut Builder<'_, '_>, args: &[ListPart]) -> NodeId {
-    let target = b.nth(args, 0);
+fn assign(b: &mut Builder<'_, '_>, target: NodeId, args: &[ListPart]) -> NodeId {
     for source in b.from(args, 1) {
         let source =
             if let ListPart::Spread(list) = source { b.fold(Op::Elements, &[list], &[list]) } else { source.node() };
@@ -227,7 +237,7 @@ fn of_objects(b: &mut Builder<'_, '_>, name: &str, args: &[ListPart]) -> NodeId 
             first
         }
         "get" => b.read(first, b.key(second)),
-        "set" => {
+        "set" | "deleteProperty" => {
             b.change(first, Change::Store(b.key(second)), third);
             UNKNOWN
         }

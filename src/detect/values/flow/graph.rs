@@ -370,6 +370,14 @@ impl<'a> FlowGraph<'a> {
         if let TokenKind::Function(function, _) = self[token].kind { Some(function) } else { None }
     }
 
+    /// Whether a call may be one of `Promise`, or of a promise's method.
+    pub fn calls_promise(&self, site: SiteId) -> bool {
+        let callee = &self[self[site].callee];
+        let is_promise = |value: &Term| matches!(value.kind(), Kind::External(name) if name.starts_with(":Promise"));
+        matches!(callee.definition, Definition::Member(_, FlowKey::Named("then" | "catch" | "finally")))
+            || callee.tokens.iter().filter_map(|&token| self.library_term(token)).any(is_promise)
+    }
+
     /// The calls of `process.chdir` and its like in the slice.
     pub fn folder_changes(&self) -> impl Iterator<Item = SiteId> {
         self.library_calls.iter().filter_map(|&(callee, site)| match self.library_term(callee)?.kind() {

@@ -308,9 +308,10 @@ fn compare(b: &mut Builder<'_, '_>, receiver: NodeId, args: &[ListPart]) {
 fn reduce(b: &mut Builder<'_, '_>, list: NodeId, first_index: i64, args: &[ListPart]) -> NodeId {
     let (callback, element) = (b.nth(args, 0), b.fold(Op::Elements, &[list], &[list]));
     let start = if args.len() > 1 { b.nth(args, 1) } else { b.element_at(list, first_index) };
-    let first = b.call_back(callback, &[start, element, UNKNOWN]);
+    let array = b.array(list);
+    let first = b.call_back(callback, &[start, element, UNKNOWN, array]);
     let so_far = b.joined(Definition::Compound(Kind::Union, [first][..].into()), &[first]);
-    let later = b.call_back(callback, &[so_far, element, UNKNOWN]);
+    let later = b.call_back(callback, &[so_far, element, UNKNOWN, array]);
     b.graph[so_far].definition = Definition::Compound(Kind::Union, [first, later][..].into());
     b.graph.copy(later, so_far);
     let length = b.constant(Term::text("length"));

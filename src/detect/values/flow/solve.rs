@@ -279,14 +279,14 @@ fn change_outside(graph: &mut FlowGraph<'_>, token: TokenId, id: WriteId) {
             let (argv, list) = (b.graph[ARGV].node, b.iterate(value));
             b.change(argv, Change::Rearrange, list);
         }
-        // `process.env = { ...process.env, NAME: 'a' }` sets that variable.
-        (TokenKind::Library(object), Change::Store(FlowKey::Named("env")))
-            if object == library::module("process")
-                && let Definition::Object(literal) = b.graph[value].definition =>
-        {
+        // `process.env = { ...process.env, NAME: 'a' }` sets that variable, and any other object may lack each of them.
+        (TokenKind::Library(object), Change::Store(FlowKey::Named("env"))) if object == library::module("process") => {
             let environment = b.constant(library::member(&object, "env"));
-            for (key, value) in b.graph[literal].properties.clone() {
-                key.map(|key| b.change(environment, Change::Store(key), value));
+            b.change(environment, Change::Store(FlowKey::Computed(UNKNOWN)), UNDEFINED);
+            if let Definition::Object(literal) = b.graph[value].definition {
+                for (key, value) in b.graph[literal].properties.clone() {
+                    key.map(|key| b.change(environment, Change::Store(key), value));
+                }
             }
         }
         (TokenKind::Library(object), _) => {

@@ -115,7 +115,10 @@ pub fn member_of<'a>(heap: &mut impl Heap<'a>, object: &Term, key: &Term) -> Ter
             key.texts().iter().map(|key| heap.library_member(object, key)).collect()
         }
         Kind::Url(url) if name == Some("href") => Term::text(url.clone()),
-        Kind::Url(url) if name == Some("pathname") => Term::text(url.trim_start_matches("file://")),
+        Kind::Url(url) if name == Some("pathname") && !url.starts_with("http") => {
+            Term::text(url.trim_start_matches("file://"))
+        }
+        Kind::Url(_) if name == Some("pathname") => Term::unknown(),
         // The output of a command stands for the result of `spawnSync` too.
         Kind::Text(_) if name == Some("stdout") => object.clone().or(Term::undefined()),
         Kind::Text(text) if name == Some("length") && pattern::is_exact(text) => {
@@ -141,10 +144,21 @@ pub fn keys<'a>(heap: &mut impl Heap<'a>, object: &Term) -> Term {
             }))
         }
         Kind::Record => {
-            let key = |pair: &Term| pair.operands().first().cloned().unwrap_or_else(Term::unknown);
-            map_parts(object.operand(0), &mut |pairs| pairs.each(&mut |pair| key(pair)), &mut |_| {
-                lists::any_number_of(Term::unknown())
-            })
+            // The parsers of arguments give an option that is not set the value `undefined`, or a wildcard for its key.
+            let key = |pair: &Term| match pair.operands() {
+                [key, value] if key.exact_text().is_some() && !value.any(&Term::is_nullish) => key.clone(),
+                [key, _] if key.exact_text().is_some() => lists::optional(lists::list([key.clone()])),
+                parts => many(parts.first().cloned().unwrap_or_else(Term::unknown)),
+            };
+            let part = |part: &Term| match part.kind() {
+                Kind::List => key(part),
+                Kind::Spread => many(Term::unknown()),
+                _ => many(
+                    lists::elements(&lists::list([part.clone()]))
+                        .each(&mut |pair| pair.operands().first().cloned().unwrap_or_else(Term::unknown)),
+                ),
+            };
+            lists::list(object.operand(0).operands().iter().map(part))
         }
         Kind::Undefined | Kind::Null | Kind::Bool(_) => lists::list([]),
         _ => lists::any_number_of(Term::text(ANY_TEXT)),

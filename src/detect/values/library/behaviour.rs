@@ -11,6 +11,9 @@ use crate::detect::shell::is_among;
 use crate::detect::values::made;
 use crate::detect::values::term::{Kind, MADE, Term};
 
+/// The methods of an emitter that take a listener and give the emitter back.
+const LISTENING: &str = "on once off addListener removeListener prependListener prependOnceListener";
+
 /// What calling a name does, as far as it is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Behaviour {
@@ -98,7 +101,7 @@ fn find_behaviour(name: &str) -> Behaviour {
              Array.from Array.fromAsync Array.of Array.isArray Set WeakSet Map WeakMap WeakRef Proxy Symbol Symbol.for Boolean \
              structuredClone Promise Promise.resolve Promise.all Promise.race Promise.any Promise.allSettled Promise.try \
              Promise.withResolvers Promise.reject Reflect.apply Reflect.construct Reflect.get Reflect.set Reflect.ownKeys \
-             Reflect.defineProperty Reflect.setPrototypeOf Reflect.getPrototypeOf",
+             Reflect.defineProperty Reflect.deleteProperty Reflect.setPrototypeOf Reflect.getPrototypeOf",
         ) =>
         {
             Behaviour::Modelled
@@ -107,6 +110,9 @@ fn find_behaviour(name: &str) -> Behaviour {
             || is("Object.is Object.hasOwn Object.isFrozen Reflect.has Object.prototype") =>
         {
             Behaviour::Looks
+        }
+        "events" if member.split_once("prototype.").is_some_and(|(_, method)| is_among(method, LISTENING)) => {
+            Behaviour::Modelled
         }
         "events" if member.is_empty() || member == "EventEmitter" => Behaviour::Looks,
         "util" if is("inspect format isDeepStrictEqual") => Behaviour::Looks,
@@ -131,6 +137,7 @@ fn has_own_rule(name: &str) -> bool {
     name.ends_with(':')
         || is_among(name, "process:env module:prototype :import.meta :Deno :JSON :Reflect util:promisify")
         || name.starts_with("vm:")
+        || name.starts_with("events:") && name.ends_with("prototype")
         || name == MADE
         || made::has_model(name)
         || is_command_line(name)
