@@ -181,12 +181,10 @@ fn exports(view: &View<'_>, file: &str) -> bool {
         let is_exported = |word| {
             word_offsets(&source.text, word).any(|at| {
                 let (before, after) = (&source.text[..at], source.text[at + word.len()..].trim_start());
-                // `'out/csv-export'` is a path.
-                source.may_be_code(at as u32)
-                    && !after.starts_with("{}")
-                    && !before.ends_with('-')
-                    && !after.starts_with(['-', '/'])
-                    && !(word == "export" && after.starts_with(['\'', '"', '`', '.']))
+                let is_in_path = before.ends_with('-')
+                    || after.starts_with(['-', '/'])
+                    || word == "export" && after.starts_with(['\'', '"', '`', '.']);
+                source.may_be_code(at as u32) && !after.starts_with("{}") && !is_in_path
             })
         };
         source.is_markup(0) || ["export", "exports"].into_iter().any(is_exported)
