@@ -1,6 +1,6 @@
 //! The terms of tests, of which only the truth matters.
 
-use super::Evaluator;
+use super::nodes::Evaluator;
 use crate::detect::syntax::{Context, Operator};
 use crate::detect::values::flow::graph::{Change, Definition, Write};
 use crate::detect::values::fold::{self, both, unary};

@@ -1,6 +1,6 @@
 //! What `fold` asks of the evaluator: members, calls and loads.
 
-use super::{Evaluator, promised};
+use super::nodes::{Evaluator, promised};
 use crate::detect::modules::{Target, View};
 use crate::detect::pattern;
 use crate::detect::syntax::CallStyle;

@@ -1,6 +1,6 @@
 //! The terms of variables, those of the environment too, from all that is written to them.
 
-use super::Evaluator;
+use super::nodes::Evaluator;
 use crate::detect::modules::FileSpan;
 use crate::detect::pattern;
 use crate::detect::syntax::Operator;

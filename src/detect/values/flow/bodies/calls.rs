@@ -1,6 +1,6 @@
 //! The nodes of a call or a plain load.
 
-use super::Lowering;
+use super::exprs::Lowering;
 use crate::detect::modules::{LoadMode, Target};
 use crate::detect::syntax::{self, CallStyle, ExprId, ExprKind, ImportId, Operator, Statement};
 use crate::detect::values::flow::graph::*;

@@ -1,6 +1,6 @@
 //! What a body's statements write, return and export.
 
-use super::Lowering;
+use super::exprs::Lowering;
 use crate::detect::syntax::{Argument, Context, ExprId, ExprKind, Operator, Statement};
 use crate::detect::values::flow::graph::*;
 use crate::detect::values::flow::{modules, order};
