@@ -280,6 +280,7 @@ impl<'a> View<'a> {
             unread::module_made_by_hand(source, imports),
             traits.names_exec_argv.then(|| unread::runtime_flags(source)).flatten(),
             traits.names_exports.then(|| unread::exports_of_importer(source)).flatten(),
+            traits.names_debugger_url.then(|| unread::debugger_connection(source)).flatten(),
             implied,
         ];
 

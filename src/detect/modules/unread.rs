@@ -87,6 +87,13 @@ pub fn exports_of_importer(source: &Source) -> Option<Unread> {
     first_in_code(source, found, "it uses the exports of whichever module loaded it")
 }
 
+/// `new WebSocket(tab.webSocketDebuggerUrl)` drives a browser with no driver.
+pub fn debugger_connection(source: &Source) -> Option<Unread> {
+    let opens_socket = source.mentions("WebSocket", source.whole()).next().is_some();
+    let found = source.mentions("webSocketDebuggerUrl", source.whole()).filter(|_| opens_socket).map(|at| at as usize);
+    first_in_code(source, found, "it may drive a browser that is already running")
+}
+
 /// `<script src="./button.js">` in a Vue component.
 pub fn component_script(text: &str, resolve: impl Fn(&str) -> Option<FileId>) -> Option<Unread> {
     let specifier = SCRIPT_SOURCE.captures(text)?.get(1)?;

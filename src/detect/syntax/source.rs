@@ -41,6 +41,7 @@ pub struct Traits {
     pub names_chdir: bool,
     pub names_exec_argv: bool,
     pub names_exports: bool,
+    pub names_debugger_url: bool,
 }
 
 struct TopLevel {
@@ -159,6 +160,7 @@ impl Source {
                     .any(|at| scan::is_word(self.text.as_bytes(), at, 2)),
             names_exec_argv: has("execArgv"),
             names_exports: has(".exports"),
+            names_debugger_url: has("webSocketDebuggerUrl"),
         })
     }
 
