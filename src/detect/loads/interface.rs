@@ -77,6 +77,7 @@ fn add_offered(eval: &mut Evaluator<'_>, value: &Term, seen: &mut Vec<Term>, off
                         Keys::Own(key) => {
                             offered.names.extend(key.operands().first().unwrap_or(&key).exact_text().map(str::to_owned))
                         }
+                        Keys::Without(_) => {}
                         Keys::Of(other) => add_offered(eval, &other, seen, offered),
                     }
                 }

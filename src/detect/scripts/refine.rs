@@ -120,6 +120,11 @@ fn select(
         selection.try_add(&[node], limits::SMALL_WORDS, is_real);
     }
     let changers: Vec<PartId> = reached.nodes.iter().copied().filter(changes_process).collect();
+    // `setEnv({ NODE_OPTIONS })` leaves the work to a helper.
+    for &node in changers.iter().filter(|&&node| reach.view.links(reach.file(node)).names_node_options) {
+        let helpers: Vec<PartId> = reach.edges(node).iter().copied().filter(|&helper| is_real(helper)).collect();
+        selection.try_add(&helpers, limits::SMALL_WORDS, is_real);
+    }
     selection.try_add(&changers, limits::SLICE_WORDS, |_| false).then_some(())?;
     if !selection.try_add(&reached.nodes, limits::SMALL_WORDS, |_| false) {
         roots.iter().for_each(|&root| _ = selection.try_add(&[root], limits::SMALL_WORDS, is_real));

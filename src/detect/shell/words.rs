@@ -82,16 +82,22 @@ pub fn expand(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, i
 
 fn expand_kind(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, is_quoted: bool) -> Vec<String> {
     let text = &script.text[node.byte_range()];
-    let split = |values: Vec<String>| match is_quoted {
-        true => values,
-        false => values
-            .iter()
-            .map(|value| value.replace(ONE_WORD, ANY_TEXT).replace([' ', '\t', '\n'], FIELD_BREAK))
-            .collect(),
+    let given = shell.state.variables.get("IFS").filter(|_| !is_quoted).map(|given| given.values.clone());
+    let split = |values: Vec<String>| {
+        let usual = [" \t\n".to_owned()];
+        let by = |value: &str, separators: &str| {
+            let separators =
+                if separators.is_empty() || !pattern::is_exact(separators) { &usual[0] } else { separators };
+            value.replace(ONE_WORD, ANY_TEXT).replace(|c| separators.contains(c), FIELD_BREAK)
+        };
+        if is_quoted { values } else { pattern::product(&values, given.as_deref().unwrap_or(&usual), by) }
     };
     match node.kind() {
         "raw_string" => vec![text.get(1..text.len().saturating_sub(1)).unwrap_or_default().to_owned()],
-        "ansi_c_string" => vec![unescape(text.get(2..text.len().saturating_sub(1)).unwrap_or_default(), None)],
+        "ansi_c_string" => {
+            let inner = text.get(2..text.len().saturating_sub(1)).unwrap_or_default();
+            vec![unescape(&inner.replace(r"\n", "\n").replace(r"\t", "\t"), None)]
+        }
         "string" => pieces(shell, script, node, 1, true),
         "concatenation" | "command_name" => pieces(shell, script, node, 0, is_quoted),
         "array" => word_lists(shell, script, &children(node)).iter().map(|words| words.join(FIELD_BREAK)).collect(),

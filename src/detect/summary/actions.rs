@@ -46,6 +46,11 @@ fn on_files(eval: &mut Evaluator<'_>, callee: &Term, name: &str, frame: &Term) -
     let Some(how) = library::file_use(name) else { return Vec::new() };
     let paths = data(eval, 1, if how == FileUse::Bundles { 5 } else { 1 });
     match how {
+        // `open` may make the file too.
+        FileUse::Reads if name.starts_with("fs:open") && !name.starts_with("fs:opendir") => {
+            let made = EffectKind::Write { paths: paths.clone(), how: FileUse::Touches, source: Term::unknown() };
+            vec![EffectKind::Read { paths, glob_options: None }, made]
+        }
         FileUse::Reads => {
             vec![EffectKind::Read {
                 paths,

@@ -90,6 +90,8 @@ pub enum ExprKind {
     /// A value that is not modelled, such as `a * b`.
     Opaque,
     Undefined,
+    /// The value of a property that `delete` or a rest pattern takes away. To read it gives `undefined`.
+    Removed,
     Null,
     Bool(bool),
     Number(i64),
@@ -224,6 +226,7 @@ pub struct Call {
     pub span: Span,
     pub style: CallStyle,
     pub context: Context,
+    pub is_awaited: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

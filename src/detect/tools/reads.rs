@@ -15,6 +15,10 @@ const READ_NOTHING: &str = ": true false echo printf exit return break continue 
 const READ_ARGUMENTS: &str = "[ [[ test cat cp mv rm rmdir unlink ls touch chmod stat du file tree readlink realpath \
     head tail tee wc sort uniq cut sed grep egrep fgrep rg find diff cmp comm join paste column fold nl rev tac jq \
     base64 xxd od hexdump gzip gunzip zcat cksum md5sum sha1sum sha256sum sha512sum shasum";
+/// They may make what their arguments name, and so need its folder.
+const MAKE_ARGUMENTS: &str = "mkdir mktemp tee cp mv touch sort flock";
+/// The flags of a search whose value is no place to search in.
+const SEARCH_FLAGS: &str = "--exclude --exclude-dir --include -g --glob --ignore-file --ignore";
 /// They read what the code that they run reads.
 const RUNTIMES: &str = "node nodejs tsx sh bash zsh dash ksh ash";
 /// The same, where they run anything. `bun build` does not.
@@ -27,8 +31,14 @@ pub fn of_program(edges: &mut Edges<'_>, words: &[String], actions: &[Action], p
     let Some((program, args)) = words.split_first().filter(|_| edges.context.notes_reads) else { return };
     let name = programs::program_name(program);
     needs_folder(edges, &process.cwd);
-    for dir in args.iter().filter(|arg| name == "mkdir" && !arg.starts_with('-')) {
-        edges.touches(&process.locate(dir), format!("makes {}", edges.modules.shown(dir)));
+    for file in args.iter().filter(|arg| is_among(name, MAKE_ARGUMENTS) && !arg.starts_with('-')) {
+        edges.touches(&process.locate(file), format!("makes {}", edges.modules.shown(file)));
+    }
+    let here = edges.located(process, ".");
+    for dir in path::ancestors(&here).filter(|_| name == "rg") {
+        for rules in [".gitignore", ".ignore", ".rgignore"].map(|file| path::join(dir, file)) {
+            edges.reads(&edges.project.index.absolute(&rules), format!("goes by {rules}"));
+        }
     }
     let passes_on = |action: &Action| match action {
         Action::Package(PackageRun { work, .. }) => !matches!(work, Work::Lifecycle(_)),
@@ -44,7 +54,7 @@ pub fn of_program(edges: &mut Edges<'_>, words: &[String], actions: &[Action], p
         _ => true,
     };
     let is_traced = match name {
-        _ if is_among(name, READ_NOTHING) => return,
+        _ if is_among(name, READ_NOTHING) && !args.iter().any(|arg| arg == "nocaseglob") => return,
         "git" => return of_git(edges, words, process),
         _ if actions.iter().any(|action| matches!(action, Action::Tests(..))) => false,
         _ if is_among(name, LAUNCHERS) && actions.iter().any(passes_on) => return,
@@ -74,7 +84,7 @@ fn path_in(arg: &str) -> Option<&str> {
 fn reads_more(edges: &Edges<'_>, name: &str, args: &[String], process: &Process) -> bool {
     let has_flag = |letters: &[char]| args.iter().any(|arg| arg.starts_with('-') && arg.contains(letters));
     let names_place = |skipped| {
-        let mut operands = args.iter().filter(|arg| !arg.starts_with('-')).skip(skipped);
+        let mut operands = Args::parse(args, SEARCH_FLAGS).operands.into_iter().skip(skipped);
         operands.any(|arg| edges.project.index.kind(&edges.located(process, arg)).is_some())
     };
     match name {
@@ -83,9 +93,10 @@ fn reads_more(edges: &Edges<'_>, name: &str, args: &[String], process: &Process)
         "rg" => !names_place(1),
         "jq" => has_flag(&['f', 'L']) || args.iter().any(|arg| arg.contains("include") || arg.contains("import")),
         // Its command `r` reads a file.
-        "sed" => args.iter().any(|arg| {
-            arg.split(|c: char| !c.is_alphabetic() && c != ' ').any(|part| part.trim_start().starts_with("r "))
-        }),
+        "sed" => {
+            let mut parts = args.iter().flat_map(|arg| arg.split(|c: char| !c.is_alphabetic() && c != ' '));
+            has_flag(&['f']) || parts.any(|part| ["r ", "R "].iter().any(|start| part.trim_start().starts_with(start)))
+        }
         "grep" | "egrep" | "fgrep" => has_flag(&['r', 'R']) && !names_place(1),
         _ => name.ends_with("sum") && has_flag(&['c']) || args.iter().any(|arg| arg.starts_with("--files0-from")),
     }

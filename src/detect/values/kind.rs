@@ -168,6 +168,8 @@ pub enum Op {
         at_front: bool,
         count: Option<usize>,
     },
+    /// `undefined`, where an object's literal has a key with that value. Only then does a spread of it hide an earlier value.
+    Unset,
     /// The list of a record's pairs.
     Pairs,
     /// A list, a `Pick` that stands for each element in turn, and a term of that pick.

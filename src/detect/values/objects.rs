@@ -6,13 +6,13 @@
 use smallvec::SmallVec;
 
 use super::flow::Flow;
-use super::flow::graph::{Change, Definition, FlowKey, GLOBAL, Token, TokenKind, Write, WriteId};
+use super::flow::graph::{Change, Definition, FlowKey, GLOBAL, Token, TokenKind, Use, Write, WriteId};
 use super::fold::{self, Heap, Keys, fold, merge_picks, substitute, unary};
 use super::lists::{self, many, spread};
 use super::term::{FunctionId, Kind, Limit, NodeId, ObjectClass, Op, Term, TokenId};
 use crate::detect::modules::FileId;
 use crate::detect::syntax::{CallStyle, Context, Operator};
-use crate::model::limits;
+use crate::model::{Span, limits};
 
 /// Gives the terms of a flow graph's nodes.
 pub trait TermReader<'a>: Heap<'a> + Sized {
@@ -189,7 +189,7 @@ fn property<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &Term, ask
         let is_certain = |write: &Write<'_>| {
             let is_bound = object.operands().iter().any(|binding| *binding.kind() == Kind::Binding(write.function));
             is_bound
-                && write.context.condition.is_none()
+                && is_set_first(flow, write)
                 && matches!(write.change, Change::Store(FlowKey::Named(name)) if key.as_text() == Some(name))
         };
         if flow[token].writes.iter().any(|&write| is_certain(&flow[write])) {
@@ -198,6 +198,18 @@ fn property<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &Term, ask
     }
     values.push(changed_elsewhere(&flow[token]));
     values.into_iter().collect()
+}
+
+/// Whether a write to `this` always happens, and before its function calls a method that could read the field.
+fn is_set_first(flow: &Flow<'_>, write: &Write<'_>) -> bool {
+    let (function, start) = (&flow[write.function], flow[flow[write.function].result].span.start);
+    let before = Span { start, end: write.span.start.max(start) };
+    let calls_method = |used: &Use| matches!(*used, Use::Receiver(site) if flow[site].style == CallStyle::Plain && before.contains(flow[site].span));
+    write.context.condition.is_none()
+        && !write.context.is_in_loop
+        && function.parent.is_some()
+        && !flow[write.target].uses.iter().any(calls_method)
+        && flow.view.source(function.file).is_ok_and(|source| source.mentions("try", before).next().is_none())
 }
 
 /// What an object's literal and its prototype give for a key. A later property hides an earlier one.
@@ -226,9 +238,12 @@ fn literal_property<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &T
             }
             None => {
                 let source = own(reader, object, value);
-                let copied = fold(reader, Op::Member, &[source, key.clone()]);
+                let operands = [source, key.clone()];
+                let copied = fold(reader, Op::Member, &operands);
                 if key.exact_text().is_some() {
-                    fold(reader, Op::Js(Operator::Default), &[copied, found])
+                    let hides_nothing = *found.kind() == Kind::Undefined;
+                    let unset = if hides_nothing { Term::never() } else { fold(reader, Op::Unset, &operands) };
+                    fold(reader, Op::Js(Operator::Default), &[copied, found]).or(unset)
                 } else {
                     found.or(copied)
                 }
@@ -300,6 +315,8 @@ pub fn keys<'a>(reader: &mut impl TermReader<'a>, object: &Term) -> Vec<Keys> {
     for (key, value) in reader.flow()[token].properties.clone().into_iter().filter(|(key, _)| key.is_none_or(is_plain))
     {
         keys.push(match key {
+            Some(FlowKey::Named(name)) if reader.flow()[value].is_removed() => Keys::Without(Term::text(name)),
+            _ if reader.flow()[value].is_removed() => Keys::Without(Term::never()),
             Some(FlowKey::Named(name)) => Keys::Own(Term::text(name)),
             Some(FlowKey::Computed(key)) => {
                 let key = own(reader, object, key);
@@ -311,6 +328,7 @@ pub fn keys<'a>(reader: &mut impl TermReader<'a>, object: &Term) -> Vec<Keys> {
     for write in writes(reader, token, |change| {
         matches!(change, Change::Store(key) if is_plain(key)) || change == Change::Delegate
     }) {
+        keys.extend(reader.flow()[write.value].is_removed().then(|| Keys::Without(Term::never())));
         keys.push(match write.change {
             _ if !reader.grow(1) => Keys::Of(Term::widened(Limit::Sources)),
             Change::Store(key) => {

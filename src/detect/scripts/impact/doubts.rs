@@ -43,18 +43,25 @@ pub fn of_target(view: &View<'_>, target: &Target, specifier: &str) -> Option<(D
 pub fn of_text(view: &View<'_>, file: FileId) -> Vec<(Doubt, usize, String)> {
     static UNTRACED: LazyLock<Regex> = LazyLock::new(|| {
         let network = r"fetch\(|WebSocket\(|EventSource\(";
-        let files = r"chdir|loadEnvFile|getBuiltinModule|dlopen|findPackageJSON|(?:require|meta)\.resolve|Bun\.|Deno\.";
+        let files = r"chdir|loadEnvFile|getBuiltinModule|dlopen|findPackageJSON|(?:require|req|meta|url\))\.resolve|Bun\.|Deno\.";
+        // The other reads of packages are traced.
+        let options = r"matter\.read|inputFile:|std(?:in|out|err): *\{|gitignore:|ignoreFiles:|matchBase|baseNameMatch|nocase|caseSensitiveMatch";
         // `node -e` has `fs` with no import.
-        Regex::new(&format!(r"(?-u:\b)(?:(?<network>{network})|{files}|fs\.)")).expect("the pattern is valid")
+        Regex::new(&format!(r"(?-u:\b)(?:(?<network>{network})|{files}|{options}|fs(?-u:\b))"))
+            .expect("the pattern is valid")
     });
     let Ok(source) = view.source(file) else { return vec![(Doubt::Other, 0, "cannot be read".to_owned())] };
-    let has_global_fs =
-        view.modules().is_inline(file) && view.links(file).plain.iter().all(|link| !link.specifier.contains("fs"));
+    let has_global_fs = view.modules().is_inline(file)
+        && view
+            .links(file)
+            .plain
+            .iter()
+            .all(|link| !is_among(link.specifier.trim_start_matches("node:"), "fs fs/promises fs-extra"));
     let doubts = UNTRACED.captures_iter(&source.text).filter_map(|found| {
         let (word, doubt) =
             (found.get_match(), if found.name("network").is_some() { Doubt::Page } else { Doubt::Other });
-        let counts = (has_global_fs || word.as_str() != "fs.") && source.may_be_code(word.start() as u32);
-        let name = word.as_str().trim_end_matches(['(', '.']);
+        let counts = (has_global_fs || word.as_str() != "fs") && source.may_be_code(word.start() as u32);
+        let name = word.as_str().trim_end_matches(['(', '.', ':', ' ', '{']);
         counts.then(|| (doubt, word.start(), format!("uses `{name}`, which is not traced to files")))
     });
     doubts.collect()

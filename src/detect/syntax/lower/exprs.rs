@@ -176,7 +176,7 @@ fn lower_unary(walker: &mut Walker<'_, '_>, node: Node<'_>) -> ExprKind {
     match (operator, node.child_by_field_name("argument")) {
         ("!", Some(argument)) if walker.text(argument) == "module.parent" => ExprKind::IsMain,
         ("delete", Some(member)) => {
-            let nothing = walker.add(ExprKind::Undefined, node);
+            let nothing = walker.add(ExprKind::Removed, node);
             write(walker, member, nothing, false);
             ExprKind::Opaque
         }

@@ -40,7 +40,7 @@ fn bind_pattern(
         }
         (_, _, None) => {}
         ("object_pattern", _, Some(object)) => {
-            // In `{ a, ...rest }` the rest is `{ ...object, a: undefined }`.
+            // In `{ a, ...rest }` the rest is `{ ...object }` with `a` removed.
             let has_rest = node.named_children().any(|entry| entry.kind() == "rest_pattern");
             let mut rest = vec![Property { key: None, value: object }];
             for entry in children(node) {
@@ -50,7 +50,7 @@ fn bind_pattern(
                     _ => lower_member(walker, object, key, key),
                 };
                 if let (ExprKind::Member(_, key), true) = (walker.out.body.kind(value), has_rest) {
-                    rest.push(Property { key: Some(key.clone()), value: walker.add(ExprKind::Undefined, entry) });
+                    rest.push(Property { key: Some(key.clone()), value: walker.add(ExprKind::Removed, entry) });
                 }
                 bind(walker, entry.child_by_field_name("value").unwrap_or(entry), Some(value), target, names);
             }

@@ -90,7 +90,9 @@ impl<'w, 't> Walker<'w, 't> {
         style: CallStyle,
         node: Node<'_>,
     ) -> ExprKind {
-        let call = Call { callee, receiver, args, span: self.span(node), style, context: self.place.context };
+        let is_awaited = node.parent().is_some_and(|parent| parent.kind() == "await_expression");
+        let call =
+            Call { callee, receiver, args, span: self.span(node), style, context: self.place.context, is_awaited };
         ExprKind::Call(CallId::add(&mut self.out.body, call))
     }
 

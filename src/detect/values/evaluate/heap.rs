@@ -1,6 +1,6 @@
 //! What `fold` asks of the evaluator: members, calls and loads.
 
-use super::nodes::{Evaluator, promised};
+use super::nodes::Evaluator;
 use crate::detect::modules::{Target, View};
 use crate::detect::pattern;
 use crate::detect::syntax::CallStyle;
@@ -93,7 +93,6 @@ impl<'a> Heap<'a> for Evaluator<'a> {
             }
             // A parent that is not read gives the object that it was called on.
             CallStyle::Super => result.keep(|value| matches!(value.kind(), Kind::Object(..))).or(Term::undefined()),
-            _ if self.flow[function].syntax.is_some_and(|syntax| syntax.is_async) => promised(result),
             _ => result,
         }
     }

@@ -46,11 +46,6 @@ pub struct Evaluator<'a> {
     pub(super) all_sources: u64,
 }
 
-/// A promise stands for its value. One of nothing is kept only to be tested: `ready ??= start(); if (ready) …`.
-pub(super) fn promised(value: Term) -> Term {
-    if *value.kind() == Kind::Undefined { Term::unknown() } else { value }
-}
-
 impl<'a> Evaluator<'a> {
     pub fn new(flow: &'a Flow<'a>, events: &'a Events, question: Question, folder: &str) -> Self {
         Self {
@@ -141,6 +136,7 @@ impl<'a> Evaluator<'a> {
                 ExprKind::Number(number) => Term::number(*number),
                 ExprKind::Text(text) => Term::text(&**text),
                 ExprKind::Regex(regex) => Kind::Regex((&**regex).into()).into(),
+                ExprKind::Removed => Term::undefined(),
                 _ => Kind::Null.into(),
             },
             Definition::Constant(value) => value,
@@ -197,7 +193,7 @@ impl<'a> Evaluator<'a> {
             Definition::Call(site) => {
                 let plain = if self.flow[site].is_replaced { Term::never() } else { self.plain_call(site) };
                 let value: Term = self.all(&self.flow[site].models.clone()).into_iter().chain([plain]).collect();
-                if self.flow.calls_promise(site) { promised(value) } else { value }
+                if self.is_promise_of_nothing(site, &value) { Term::unknown() } else { value }
             }
             Definition::PlainCall(site) => self.plain_call(site),
             Definition::Data(value, token) => {
@@ -226,6 +222,16 @@ impl<'a> Evaluator<'a> {
             Definition::Result(_) | Definition::Required => self.variable(node, None),
             Definition::Cell(..) | Definition::Tokens => self.by_tokens(node, Limit::Recursion),
         }
+    }
+
+    /// A promise stands for its value. That will not do where the value is falsy, since the promise is not: `if (this.started) …`.
+    fn is_promise_of_nothing(&mut self, site: SiteId, value: &Term) -> bool {
+        let (flow, is_falsy) = (self.flow, |value: &Term| value.truth() == Some(false));
+        let targets = flow[site].targets.iter().map(|&function| &flow[function]);
+        let mut promised = targets.filter(|function| function.syntax.is_some_and(|syntax| syntax.is_async));
+        !flow[site].is_awaited
+            && (is_falsy(value) && flow.calls_promise(site)
+                || promised.any(|function| is_falsy(value) || is_falsy(&self.term(function.result))))
     }
 
     fn plain_call(&mut self, site: SiteId) -> Term {

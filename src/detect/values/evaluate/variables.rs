@@ -1,5 +1,9 @@
 //! The terms of variables, those of the environment too, from all that is written to them.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::nodes::Evaluator;
 use crate::detect::modules::FileSpan;
 use crate::detect::pattern;
@@ -75,7 +79,9 @@ impl<'a> Evaluator<'a> {
                     }
                 }
                 Change::Delegate => {
-                    let source = self.term(write.value).keep(|source| matches!(source.kind(), Kind::Object(..)));
+                    let source = self.term(write.value);
+                    let source =
+                        in_context(self, &source, &[]).keep(|source| matches!(source.kind(), Kind::Object(..)));
                     fold::member(self, &source, key).defined()
                 }
                 _ => return Term::never(),
@@ -88,9 +94,17 @@ impl<'a> Evaluator<'a> {
 
     /// Whether code outside the slice may set a variable of the environment.
     pub(super) fn may_be_set_elsewhere(&self, name: &str) -> bool {
-        self.flow.slice.overrides_environment
-            || self.flow.slice.unread_environment.iter().any(|place| {
-                self.flow.view.source(place.file).is_ok_and(|source| source.mentions(name, place.span).next().is_some())
+        // `env[name] = value`, `delete env[name]` and `Object.assign(env, values)` take the name from their caller.
+        static ANY_NAME: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"env\[[^\]]*\] *[?|]*=[^=]|(?:delete |assign\()[A-Za-z.]*env[\[,]")
+                .expect("the pattern is valid")
+        });
+        let may_set = |place: &FileSpan| {
+            self.flow.view.source(place.file).is_ok_and(|source| {
+                source.mentions(name, place.span).next().is_some()
+                    || ANY_NAME.is_match(&source.text[place.span.range()])
             })
+        };
+        self.flow.slice.overrides_environment || self.flow.slice.unread_environment.iter().any(may_set)
     }
 }

@@ -297,6 +297,7 @@ impl<'g, 'a> Builder<'g, 'a> {
             model_depth: 0,
             is_replaced: false,
             targets: Vec::new(),
+            is_awaited: false,
             is_opaque: false,
         });
         site

@@ -31,6 +31,10 @@ pub struct Node<'a> {
 }
 
 impl Node<'_> {
+    pub fn is_removed(&self) -> bool {
+        matches!(self.definition, Definition::Literal(ExprKind::Removed))
+    }
+
     /// Whether it is written as `null` or `undefined`, or is left out.
     pub fn is_nothing(&self) -> bool {
         matches!(&self.definition, Definition::Constant(value) if value.is_nullish())
@@ -203,6 +207,7 @@ pub struct Site {
     /// A model has taken the plain result over.
     pub is_replaced: bool,
     pub targets: Vec<FunctionId>,
+    pub is_awaited: bool,
     /// It may call code that is not read.
     pub is_opaque: bool,
 }

@@ -282,11 +282,18 @@ fn change_outside(graph: &mut FlowGraph<'_>, token: TokenId, id: WriteId) {
         // `process.env = { ...process.env, NAME: 'a' }` sets that variable, and any other object may lack each of them.
         (TokenKind::Library(object), Change::Store(FlowKey::Named("env"))) if object == library::module("process") => {
             let environment = b.constant(library::member(&object, "env"));
-            b.change(environment, Change::Store(FlowKey::Computed(UNKNOWN)), UNDEFINED);
-            if let Definition::Object(literal) = b.graph[value].definition {
-                for (key, value) in b.graph[literal].properties.clone() {
-                    key.map(|key| b.change(environment, Change::Store(key), value));
-                }
+            let listed = if let Definition::Object(it) = b.graph[value].definition {
+                b.graph[it].properties.clone()
+            } else {
+                Vec::new()
+            };
+            let is_old =
+                |node: NodeId| matches!(b.graph[node].definition, Definition::Member(_, FlowKey::Named("env")));
+            if !listed.iter().any(|&(key, value)| key.is_none() && is_old(value)) {
+                b.change(environment, Change::Store(FlowKey::Computed(UNKNOWN)), UNDEFINED);
+            }
+            for (key, value) in listed {
+                key.map(|key| b.change(environment, Change::Store(key), value));
             }
         }
         (TokenKind::Library(object), _) => {

@@ -11,6 +11,8 @@ pub enum Keys {
     Own(Term),
     /// It takes over those of this value: `{ ...value }`.
     Of(Term),
+    /// It lacks this one, if that is known. Any other may have been deleted.
+    Without(Term),
 }
 
 /// What only a program's flow graph can say. Without one, each answer is that nothing is known.

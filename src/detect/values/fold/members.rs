@@ -138,10 +138,25 @@ pub fn keys<'a>(heap: &mut impl Heap<'a>, object: &Term) -> Term {
         Kind::Object(_, ObjectClass::Array) | Kind::List => lists::any_number_of(Term::unknown()),
         Kind::Object(..) => {
             let sources = heap.keys(object);
-            lists::list(sources.into_iter().map(|source| match source {
-                Keys::Own(key) => key,
-                Keys::Of(other) => spread(unary(heap, Op::Keys, &other)),
-            }))
+            let (mut parts, mut removed, mut has_others) = (Vec::new(), Vec::new(), false);
+            for source in sources {
+                match source {
+                    Keys::Own(key) => parts.push(key),
+                    Keys::Of(other) => {
+                        has_others = true;
+                        parts.push(spread(unary(heap, Op::Keys, &other)));
+                    }
+                    Keys::Without(key) => removed.push(key),
+                }
+            }
+            // Two sources may have the same key, so then their number and order are not known.
+            let is_exact = removed.is_empty() && (!has_others || parts.len() == 1);
+            let list = lists::list(parts);
+            if is_exact {
+                list
+            } else {
+                lists::any_number_of(lists::elements(&list).keep(|key| !removed.contains(key)))
+            }
         }
         Kind::Record => {
             // The parsers of arguments give an option that is not set the value `undefined`, or a wildcard for its key.

@@ -223,6 +223,18 @@ fn on_value<'a, H: Heap<'a>>(heap: &mut H, operation: &Term) -> Term {
             _ => lists::any_number_of(Term::unknown()),
         },
         Op::Keys => keys(heap, first),
+        Op::Unset => {
+            let is_own = |key: &Keys| matches!(key, Keys::Own(own) if *own == rest[0]);
+            let is_listed =
+                matches!(first.kind(), Kind::Object(_, ObjectClass::Plain)) && heap.keys(first).iter().any(is_own);
+            let value = if is_listed { member_of(heap, first, &rest[0]) } else { return Term::never() };
+            let is_unset = fold(heap, Op::Js(Operator::Equals), &[value.clone(), Term::undefined()]);
+            if value.is_known() && !value.any(&Term::is_nullish) {
+                Term::never()
+            } else {
+                Term::when(is_unset, Term::undefined())
+            }
+        }
         Op::Pairs => match first.kind() {
             Kind::Record => parts[0].clone(),
             Kind::Unknown | Kind::External(_) => lists::list([lists::pair(Term::text(ANY_TEXT), first.clone())]),

@@ -68,7 +68,8 @@ pub fn snapshot<'a>(heap: &mut impl Heap<'a>, value: &Term, shape: Shape) -> Opt
                         let taken = take(heap, if matches!(shape, Shape::Config(_)) { inner } else { shape }, &other);
                         inherited.push(spread(unary(heap, Op::Pairs, &taken)));
                     }
-                    Keys::Own(key) => {
+                    Keys::Without(key) if key.is_never() => {}
+                    Keys::Own(key) | Keys::Without(key) => {
                         let key = if lists::is_single(&key) { key } else { key.operand(0).clone() };
                         let field = fold(heap, Op::Member, &[value.clone(), key.clone()]);
                         let depth = if key.as_text() == Some("plugins") { Shape::Plugins } else { inner };

@@ -18,6 +18,7 @@ impl<'a> Lowering<'_, 'a> {
             false => self.at(call.callee),
         };
         let site = self.b.site(callee, receiver, args.clone(), call.style);
+        self.b.graph[site].is_awaited = call.is_awaited;
         let result = self.b.graph[site].result;
         let method = self.body.named_member(call.callee).filter(|_| call.style == CallStyle::Plain);
         let is_on_this = |expr: Option<ExprId>| expr.is_some_and(|expr| self.body.is_name(expr, "this"));

@@ -144,7 +144,7 @@ impl<'a> Lowering<'_, 'a> {
         match kind {
             ExprKind::Opaque => UNKNOWN,
             ExprKind::Undefined => UNDEFINED,
-            ExprKind::Null => self.b.node(Definition::Literal(kind)),
+            ExprKind::Null | ExprKind::Removed => self.b.node(Definition::Literal(kind)),
             ExprKind::Bool(_) | ExprKind::Number(_) | ExprKind::Text(_) | ExprKind::Regex(_) => {
                 self.b.holding(Definition::Literal(kind), PRIMITIVE)
             }
