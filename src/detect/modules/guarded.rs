@@ -38,8 +38,8 @@ const DRIVERS: &[&str] = &[
     "browsertime", "sitespeed.io", "phantomas", "@memlab/api", "memlab", "fuite", "critical", "penthouse", "minimalcss",
     // Pictures, PDFs and videos
     "capture-website", "pageres", "webshot", "node-webshot", "node-html-to-image", "convert-svg-*", "svgexport", "svg2png",
-    "svg-to-img", "pwa-asset-generator", "html-pdf", "html-pdf-node", "wkhtmltopdf", "wkhtmltoimage",
-    "html-pdf-chrome", "html5-to-pdf", "pdf-creator-node",
+    "svg-to-img", "pwa-asset-generator", "html-pdf", "html-pdf-node", "html-pdf-chrome", "html5-to-pdf", "pdf-creator-node",
+    "wkhtmltopdf", "wkhtmltoimage",
     "puppeteer-html-pdf", "pdf-puppeteer", "md-to-pdf", "markdown-pdf", "mdpdf", "pagedjs-cli", "@vivliostyle/cli",
     "@marp-team/marp-cli", "decktape", "timecut", "timesnap", "@remotion/renderer", "@remotion/cli", "@revideo/renderer",
     "mermaid-isomorphic", "rehype-mermaid", "rehype-mermaidjs", "remark-mermaidjs", "gatsby-remark-mermaid",

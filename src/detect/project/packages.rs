@@ -120,10 +120,9 @@ impl Packages {
         }
         let owners = self.linked.values().copied().chain(self.at(""));
         for at in owners.collect::<BTreeSet<_>>() {
-            self.all[at]
-                .bins()
-                .into_iter()
-                .for_each(|(name, file)| self.bins.entry(name).or_default().push((file, at)));
+            for (name, file) in self.all[at].bins() {
+                self.bins.entry(name).or_default().push((file, at));
+            }
         }
     }
 

@@ -17,8 +17,8 @@ pub enum Action {
     Unset(String),
     /// What follows may find any variable changed or gone, as under `sudo`.
     DoubtVariables,
-    /// What Vite does if the package has the plugin for web extensions.
-    WebExtension {
+    /// What Vite does if the package has a plugin that starts a browser.
+    LaunchingPlugin {
         is_build: bool,
     },
     Command(Vec<String>),

@@ -85,7 +85,7 @@ pub fn holds(edges: &mut Edges<'_>, condition: ActionCondition, words: &[String]
     }
 }
 
-pub fn web_extension(edges: &mut Edges<'_>, is_build: bool, words: &[String], process: &mut Process) {
+pub fn launching_plugin(edges: &mut Edges<'_>, is_build: bool, words: &[String], process: &mut Process) {
     let is_declared =
         |name: &&'static str| holds(edges, ActionCondition::Dependency(name), words, process) == Some(true);
     let Some(plugin) = LAUNCHING_PLUGINS.into_iter().find(is_declared) else { return };

@@ -51,8 +51,8 @@ fn perform(edges: &mut Edges<'_>, Queued { actions, words, process, input, .. }:
                 runtime.process.retain_variables(|name| !crate::detect::pattern::matches(&names, name))
             }
             Action::DoubtVariables => runtime.process.doubt_variables(|_| true),
-            Action::WebExtension { is_build } => {
-                configured::web_extension(edges, is_build, &words, &mut runtime.process)
+            Action::LaunchingPlugin { is_build } => {
+                configured::launching_plugin(edges, is_build, &words, &mut runtime.process)
             }
             Action::SetNote(note, value) => runtime.process.set_note(note, &value),
             Action::Command(words) => commands::program(edges, &words, &environment::for_new_program(process), input),

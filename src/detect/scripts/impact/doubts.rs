@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::detect::modules::{FileId, Target, View};
+use crate::detect::modules::{FileId, Link, Target, View};
 use crate::detect::project::split_package;
 use crate::detect::shell::is_among;
 use crate::detect::values::library;
@@ -44,19 +44,15 @@ pub fn of_text(view: &View<'_>, file: FileId) -> Vec<(Doubt, usize, String)> {
     static UNTRACED: LazyLock<Regex> = LazyLock::new(|| {
         let network = r"fetch\(|WebSocket\(|EventSource\(";
         let files = r"chdir|loadEnvFile|getBuiltinModule|dlopen|findPackageJSON|(?:require|req|meta|url\))\.resolve|Bun\.|Deno\.";
-        // The other reads of packages are traced.
+        // Options with which a package whose reads are traced goes to other files.
         let options = r"matter\.read|inputFile:|std(?:in|out|err): *\{|gitignore:|ignoreFiles:|matchBase|baseNameMatch|nocase|caseSensitiveMatch";
         // `node -e` has `fs` with no import.
         Regex::new(&format!(r"(?-u:\b)(?:(?<network>{network})|{files}|{options}|fs(?-u:\b))"))
             .expect("the pattern is valid")
     });
     let Ok(source) = view.source(file) else { return vec![(Doubt::Other, 0, "cannot be read".to_owned())] };
-    let has_global_fs = view.modules().is_inline(file)
-        && view
-            .links(file)
-            .plain
-            .iter()
-            .all(|link| !is_among(link.specifier.trim_start_matches("node:"), "fs fs/promises fs-extra"));
+    let is_fs = |link: &Link| is_among(link.specifier.trim_start_matches("node:"), "fs fs/promises fs-extra");
+    let has_global_fs = view.modules().is_inline(file) && !view.links(file).plain.iter().any(is_fs);
     let doubts = UNTRACED.captures_iter(&source.text).filter_map(|found| {
         let (word, doubt) =
             (found.get_match(), if found.name("network").is_some() { Doubt::Page } else { Doubt::Other });

@@ -143,7 +143,8 @@ fn strings(json: &Value) -> Vec<&str> {
     }
 }
 
-/// A tool picks a route, a migration or what Nuxt imports by itself, whether or not a test imports it too. Some names are only ever those of routes.
+/// A tool picks a route, a migration or what Nuxt imports by itself, whether or not a test imports it too. Some names are only
+/// ever those of routes.
 pub fn tests_route(importer: &str, file: &str) -> bool {
     let lies_in = |folders| path::parent(file).split('/').any(|folder| is_among(folder, folders));
     (is_test(importer) || is_among(stem(file), "route page +server +page"))

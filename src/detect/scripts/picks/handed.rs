@@ -70,8 +70,8 @@ pub struct HandedCache {
     uses: Uses,
     /// By file and name.
     origins: Memo<(FileId, String), Vec<Origin>>,
-    /// By file, the name of a method or a class, and position: the uses of that parameter.
-    methods: Memo<(FileId, String, usize), Vec<Holder>>,
+    /// By file, whether it is a class, the name of that or of a method, and position: the uses of that parameter.
+    methods: Memo<(FileId, bool, String, usize), Vec<Holder>>,
     /// The next two have one for paths of code, and one for those of data.
     steps: [Memo<Holder, Next>; 2],
     /// The expressions that are known to get to no receiver.
@@ -321,7 +321,8 @@ impl<'r, 'a> HandedReader<'r, 'a> {
             if is_new { Some(("constructor", parsed.text_of(callee))) } else { method.map(|name| (name, name)) };
         if let Some((name, word)) = member.filter(|_| !is_known) {
             let find = || self.method_parameters(parsed.file, name, word, position);
-            next.parameters.extend_from_slice(self.known.methods.get((parsed.file, word.to_owned(), position), find));
+            next.parameters
+                .extend_from_slice(self.known.methods.get((parsed.file, is_new, word.to_owned(), position), find));
         }
         let name = method.unwrap_or(parsed.text_of(callee));
         let runs = method.is_some() && RUNNING.iter().any(|part| name.to_lowercase().ends_with(part));

@@ -67,12 +67,12 @@ impl<'a> Picks<'a> {
     pub(super) fn reaches_browser(self, file: &str) -> bool {
         *self.known.reaching.get_unlocked(file.to_owned(), || {
             let process = self.process_for(file).with_args(&[ANY_TEXT.to_owned()]);
-            self.imports_extension_plugin(file)
+            self.imports_launching_plugin(file)
                 || self.leads_to_browser(self.graph.with_context(|context| tools::file_edges(context, file, &process)))
         })
     }
 
-    fn imports_extension_plugin(self, file: &str) -> bool {
+    fn imports_launching_plugin(self, file: &str) -> bool {
         let view = self.view();
         let imports = |file| view.links(file).plain.iter().any(|link| guarded::is_launching_plugin(&link.specifier));
         guarded::LAUNCHING_PLUGINS

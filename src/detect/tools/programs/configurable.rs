@@ -123,7 +123,7 @@ pub fn vite(words: &[String]) -> Vec<Action> {
     if !is_among(args.subcommand(), "preview optimize") {
         let is_build = args.subcommand() == "build" && !args.has("-w --watch");
         let in_root = actions.iter().take_while(|action| matches!(action, Action::ChangeDir(_))).count();
-        actions.insert(in_root, Action::WebExtension { is_build });
+        actions.insert(in_root, Action::LaunchingPlugin { is_build });
     }
     actions.extend(words.iter().all(|word| word != "build").then_some(served));
     actions
