@@ -109,8 +109,13 @@ fn parse_words(config: &Term, words: &[String]) -> Term {
     let undeclared = (!setting(config, "strict").is_never()).then(|| (Term::text(ANY_TEXT), Term::unknown()));
     let values = lists::record(undeclared.into_iter().chain(values));
     let takes_value = |flag: &str| {
-        let declared = options.iter().find(|(name, declared)| names(name, declared).any(|name| name == flag));
-        Some(declared.is_some_and(|(_, declared)| setting(declared, "type").exact_text() != Some("boolean")))
+        let is_valued = |flag: &str| {
+            let declared = options.iter().find(|(name, declared)| names(name, declared).any(|name| name == flag));
+            declared.map(|(_, declared)| setting(declared, "type").exact_text() != Some("boolean"))
+        };
+        // In `-vo out`, the last letter of the group may take the next word.
+        let ends_in_valued = || flag.matches(|_| true).next_back().and_then(is_valued) == Some(true);
+        is_valued(flag).or_else(|| (!ends_in_valued()).then_some(false))
     };
     let positionals = operands(words, takes_value);
     table([("positionals", positionals), ("values", values)])

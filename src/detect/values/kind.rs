@@ -80,8 +80,9 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ObjectClass {
     Plain,
-    /// An array or a Set.
     Array,
+    /// It has the methods of an array, which code that runs calls only where they exist.
+    Set,
     Map,
     Function,
     Getter,
@@ -168,6 +169,8 @@ pub enum Op {
         at_front: bool,
         count: Option<usize>,
     },
+    /// A list without its repeated elements, as a Set holds it.
+    Distinct,
     /// `undefined`, where an object's literal has a key with that value. Only then does a spread of it hide an earlier value.
     Unset,
     /// The list of a record's pairs.
@@ -180,6 +183,8 @@ pub enum Op {
     Slice,
     /// Whether a value is an array, a Set or a Map, or may be.
     IsCollection,
+    /// `Array.isArray(value)`
+    IsArray,
     /// Whether two values are the same property key.
     SameKey,
     /// The value as plain data, which needs no flow graph to be read.

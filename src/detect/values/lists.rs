@@ -1,5 +1,6 @@
 //! Lists and records as terms. The order of a list is kept where it is known, since commands are made from it.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::operators;
@@ -203,6 +204,22 @@ pub fn shortened(whole: &Term, at_front: bool, count: Option<usize>) -> Term {
     })
 }
 
+/// The parts that `new Set(parts)` keeps. One that may equal an earlier one may be gone.
+pub fn distinct(parts: &[Term]) -> Term {
+    let (mut seen, mut has_vague) = (FxHashSet::default(), false);
+    list(parts.iter().filter_map(|part| {
+        let is_exact = part.exact_text().is_some() || part.as_number().is_some();
+        let is_new = !has_vague && (is_exact || seen.is_empty());
+        has_vague |= !is_exact;
+        match part {
+            _ if is_exact && !seen.insert(part) => None,
+            _ if !is_single(part) => Some(many(elements_of_part(part))),
+            _ if is_new => Some(part.clone()),
+            _ => Some(optional(list([part.clone()]))),
+        }
+    }))
+}
+
 /// A term that is too large to carry on, as what is safe to say of it.
 pub fn bounded(term: Term) -> Term {
     if term.size() <= limits::TERM_SIZE {
@@ -243,6 +260,13 @@ mod tests {
     fn a_list_that_doubles_keeps_its_elements() {
         let doubled = (0..60).fold(texts(&["a"]), |half, _| list([optional(half.clone()), optional(half)]));
         assert_eq!(elements(&doubled), Term::text("a"));
+    }
+
+    #[test]
+    fn a_set_drops_what_is_repeated_and_doubts_what_may_be() {
+        assert_eq!(distinct(texts(&["a", "a", "b"]).operands()), texts(&["a", "b"]));
+        let doubted = distinct(&[Term::unknown(), Term::text("a")]);
+        assert_eq!(doubted, list([Term::unknown(), optional(texts(&["a"]))]));
     }
 
     #[test]

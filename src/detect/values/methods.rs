@@ -20,7 +20,7 @@ pub fn call(name: &str, receiver: &Term, args: &[Term]) -> Term {
             let test = |(regex, is_global): (Regex, bool)| {
                 Some(regex.is_match(text.exact_text()?)).filter(|&hit| !hit || !is_global)
             };
-            Term::of_truth(compile(literal).and_then(test))
+            Term::of_truth(compile(literal, text.as_text().unwrap_or_default()).and_then(test))
         }),
         Kind::Regex(_) if name == "exec" => call("match", &arg(0), std::slice::from_ref(receiver)),
         Kind::List if args.len() < 2 => list_method(receiver, name, &arg(0)),
@@ -55,12 +55,17 @@ fn list_method(list: &Term, name: &str, first: &Term) -> Term {
     }
 }
 
-/// A JavaScript regex literal, compiled, and whether it is global. None for look-around and the like.
+/// A JavaScript regex literal, compiled to run on `text`, and whether it is global. None for look-around and the like.
 ///
 /// Unlike `JsRegex`, this never backtracks: it runs on every string that a program may compute.
-fn compile(literal: &str) -> Option<(Regex, bool)> {
+fn compile(literal: &str, text: &str) -> Option<(Regex, bool)> {
     thread_local!(static COMPILED: RefCell<FxHashMap<Box<str>, Option<Regex>>> = RefCell::default());
     let (source, flags) = literal.strip_prefix('/')?.rsplit_once('/').filter(|(_, flags)| !flags.contains('y'))?;
+    // `\w` matches `é` in Rust, and not in JavaScript.
+    let has_ascii_class = || [r"\w", r"\W", r"\d", r"\D", r"\b", r"\B"].iter().any(|class| source.contains(class));
+    if text.chars().any(|letter| !letter.is_ascii() && letter != ANY) && has_ascii_class() {
+        return None;
+    }
     let build = || {
         let mut builder = RegexBuilder::new(source);
         builder.case_insensitive(flags.contains('i')).multi_line(flags.contains('m'));
@@ -114,7 +119,7 @@ fn text_method(text: &str, name: &str, first: &Term, second: &Term) -> Term {
 
 /// What `text.match(regex)` gives, unless the regex is global or names its groups.
 fn groups(literal: &str, text: &str) -> Option<Term> {
-    let (regex, is_global) = compile(literal)?;
+    let (regex, is_global) = compile(literal, text)?;
     let Some(found) = regex.captures(text) else { return Some(Kind::Null.into()) };
     let groups = found.iter().map(|group| group.map_or_else(Term::undefined, |group| Term::text(group.as_str())));
     (!is_global && regex.capture_names().all(|name| name.is_none())).then(|| lists::list(groups))
@@ -126,7 +131,7 @@ fn split(text: &str, separator: &Kind) -> Option<Term> {
         Kind::Text(separator) if !separator.contains(ANY) => text.split(&**separator).collect(),
         // What a group matches would be a piece too.
         Kind::Regex(literal) => {
-            compile(literal).filter(|(regex, _)| regex.captures_len() == 1)?.0.split(text).collect()
+            compile(literal, text).filter(|(regex, _)| regex.captures_len() == 1)?.0.split(text).collect()
         }
         _ => return None,
     };
@@ -144,7 +149,7 @@ fn replace(text: &str, wanted: &Kind, new: &str, all: bool) -> Option<String> {
             Some(text.replacen(&**wanted, new, if all { usize::MAX } else { 1 }))
         }
         Kind::Regex(literal) => {
-            compile(literal).map(|(regex, global)| regex.replacen(text, usize::from(!global), new).into_owned())
+            compile(literal, text).map(|(regex, global)| regex.replacen(text, usize::from(!global), new).into_owned())
         }
         _ => None,
     }

@@ -144,7 +144,9 @@ pub fn member<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &Term) -
     // After `list[at] = value`, the key `includes` may have been stored to, and mostly has not.
     found.each(&mut |value| match (object.kind(), key.exact_text()) {
         _ if *value.kind() != Kind::Undefined => value.clone(),
-        (Kind::Object(_, ObjectClass::Array | ObjectClass::Map), Some(name)) => Kind::Method(name.into()).into(),
+        (Kind::Object(_, ObjectClass::Array | ObjectClass::Set | ObjectClass::Map), Some(name)) => {
+            Kind::Method(name.into()).into()
+        }
         // Every function has a `name`, and every object a `hasOwnProperty`.
         (Kind::Object(_, ObjectClass::Function), _) | (_, Some("hasOwnProperty" | "toString" | "constructor"))
             if *value == found =>
@@ -365,7 +367,7 @@ pub fn iterate<'a>(reader: &mut impl TermReader<'a>, object: &Term) -> Term {
     let writes = writes(reader, token, is_element);
     let contents = reader.flow()[token].contents;
     let mut list = match (object.kind(), contents) {
-        (Kind::Object(_, ObjectClass::Array), Some(contents)) if reader.flow()[contents].is_list => {
+        (Kind::Object(_, ObjectClass::Array | ObjectClass::Set), Some(contents)) if reader.flow()[contents].is_list => {
             own(reader, object, contents)
         }
         (Kind::Object(_, ObjectClass::Map), _) => lists::list([]),

@@ -77,7 +77,8 @@ pub fn call(modules: &Modules, name: &str, args: &[Term]) -> Term {
         ("fs", "readFileSync" | "readFile") if arg(0).texts().iter().all(|file| made::is_source_file(file)) => {
             in_folder(modules, "absolute:code", &[arg(0)])
         }
-        ("path", "join") => join_all(args, paths::join),
+        ("path", "join") => join_all(args, paths::join)
+            .each(&mut |it| if it.as_text() == Some("") { Term::text(".") } else { it.clone() }),
         ("path", "resolve") => in_folder(modules, "path:normalize", &[join_all(args, path::resolve)]),
         ("path", "dirname") => map(&dirname),
         ("path", "normalize" | "toNamespacedPath") => map(&path::normalize),

@@ -185,5 +185,9 @@ fn lower_enum(walker: &mut Walker<'_, '_>, node: Node<'_>) -> ExprId {
         let key = lower_key(walker, member.child_by_field_name("name").unwrap_or(member));
         properties.push(Property { key: Some(key), value: walker.field(member, "value") });
     }
+    // A member that is no string can be looked up by its number too: `Mode[1]` is 'Shots'.
+    if properties.iter().any(|member| walker.out.body.text(member.value).is_none()) {
+        properties.insert(0, Property { key: None, value: walker.add(ExprKind::Opaque, node) });
+    }
     walker.add(ExprKind::Object(properties), node)
 }

@@ -116,6 +116,11 @@ impl<'g, 'a> Builder<'g, 'a> {
         self.as_list(keys)
     }
 
+    pub fn distinct(&mut self, list: NodeId) -> NodeId {
+        let kept = self.fold(Op::Distinct, &[list], &[list]);
+        self.as_list(kept)
+    }
+
     pub fn slice(&mut self, list: NodeId, start: NodeId, end: NodeId) -> NodeId {
         let rest = self.fold(Op::Slice, &[list, start, end], &[list]);
         self.as_list(rest)

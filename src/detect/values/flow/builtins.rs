@@ -80,7 +80,13 @@ pub fn model(b: &mut Builder<'_, '_>, name: &str, site: SiteId) -> NodeId {
         ("", _) if member.starts_with("Promise") => of_promises(b, member, &args),
         ("", "Array" | "Array.of" | "WeakRef") if args.len() != 1 || member != "Array" => b.array_of(&args),
         ("", "Array") => b.array_of(&[ListPart::Many(first)]),
-        ("", "Array.from" | "Array.fromAsync" | "Set" | "WeakSet") => {
+        ("", "Set" | "WeakSet") => {
+            let given = b.iterate(first);
+            let (list, set) = (b.distinct(given), b.token(ObjectClass::Set));
+            b.fill(set, list);
+            b.graph[set].node
+        }
+        ("", "Array.from" | "Array.fromAsync") => {
             let mut list = b.iterate(first);
             if args.len() > 1 {
                 let element = b.element(list);
@@ -98,7 +104,7 @@ pub fn model(b: &mut Builder<'_, '_>, name: &str, site: SiteId) -> NodeId {
             }
             map
         }
-        ("", "Array.isArray") => b.primitive(Op::IsCollection, &[first]),
+        ("", "Array.isArray") => b.primitive(Op::IsArray, &[first]),
         ("", "Boolean") => {
             let negated = b.primitive(Op::Js(Operator::Not), &[first]);
             b.primitive(Op::Js(Operator::Not), &[negated])

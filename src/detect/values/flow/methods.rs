@@ -17,10 +17,6 @@ pub struct Model {
     pub addition: Option<WriteId>,
 }
 
-fn is_mock_tracker(b: &Builder<'_, '_>, node: NodeId) -> bool {
-    matches!(b.graph[node].definition, Definition::Member(_, FlowKey::Named("mock")) | Definition::Variable("mock"))
-}
-
 /// The model of `receiver.name(...args)`, if there is one.
 pub fn model(b: &mut Builder<'_, '_>, name: &str, receiver: NodeId, args: &[ListPart]) -> Option<Model> {
     let of = |result, modelled_args| Some(Model { result, modelled_args, addition: None });
@@ -43,11 +39,16 @@ pub fn model(b: &mut Builder<'_, '_>, name: &str, receiver: NodeId, args: &[List
             of(b.union(&results.into_iter().chain(passed).collect::<Vec<_>>()), 2)
         }
         // `mock.method(object, 'name', standIn)` of node:test
-        "method" | "getter" if args.len() > 2 && is_mock_tracker(b, receiver) => {
+        "method" | "getter" if args.len() > 2 => {
             let [object, key, stand_in] = [0, 1, 2].map(|at| b.nth(args, at));
             let value = if name == "getter" { b.call_back(stand_in, &[]) } else { stand_in };
             b.change(object, Change::Store(b.key(key)), value);
             of(UNKNOWN, 0)
+        }
+        // `mock.fn(spawnSync)` and `vi.fn(spawnSync)` give a spy that calls what it wraps.
+        "fn" if !args.is_empty() => {
+            let wrapped = [b.nth(args, 0), b.nth(args, args.len() - 1), UNKNOWN];
+            of(b.union(&wrapped), 0)
         }
         "__defineGetter__" => {
             let (key, get) = (b.nth(args, 0), b.nth(args, 1));

@@ -53,7 +53,7 @@ fn apply(graph: &mut FlowGraph<'_>, used: Use, token: TokenId) {
         Use::Copy(to) => graph.hold(to, token),
         Use::Read(member) => {
             if let Definition::Member(object, key) = graph[member].definition {
-                if matches!(class, Some(ObjectClass::Array | ObjectClass::Map))
+                if matches!(class, Some(ObjectClass::Array | ObjectClass::Set | ObjectClass::Map))
                     && is_detached_method(graph, member, key)
                 {
                     let mut b = Builder::new(graph, graph[member].function, graph[member].span, Context::default());
@@ -66,9 +66,9 @@ fn apply(graph: &mut FlowGraph<'_>, used: Use, token: TokenId) {
         Use::Iterate(list) if let (Some(ObjectClass::Map), Some(pair)) = (class, graph[token].contents) => {
             graph.copy(pair, list)
         }
-        Use::Flatten(list) if class != Some(ObjectClass::Array) => graph.hold(list, token),
+        Use::Flatten(list) if !matches!(class, Some(ObjectClass::Array | ObjectClass::Set)) => graph.hold(list, token),
         Use::Iterate(list) | Use::Contents(list) | Use::Flatten(list) => match class {
-            Some(ObjectClass::Array | ObjectClass::Map) => read(graph, token, ELEMENTS, list),
+            Some(ObjectClass::Array | ObjectClass::Set | ObjectClass::Map) => read(graph, token, ELEMENTS, list),
             _ if matches!(graph[token].kind, TokenKind::Data) => read(graph, token, ELEMENTS, list),
             // The repo's own classes may have methods of these names.
             _ if matches!(used, Use::Contents(_))
@@ -128,7 +128,9 @@ fn read<'a>(graph: &mut FlowGraph<'a>, token: TokenId, key: &'a str, to: NodeId)
             graph.launcher_reads.extend(is_launcher.then_some((to, token)));
             members.into_iter().for_each(|member| graph.hold(to, member));
         }
-        TokenKind::Object(ObjectClass::Array | ObjectClass::Map) if matches!(key, "length" | "size") => {
+        TokenKind::Object(ObjectClass::Array | ObjectClass::Set | ObjectClass::Map)
+            if matches!(key, "length" | "size") =>
+        {
             graph.hold(to, PRIMITIVE)
         }
         kind => {
@@ -136,8 +138,11 @@ fn read<'a>(graph: &mut FlowGraph<'a>, token: TokenId, key: &'a str, to: NodeId)
             if key == "constructor" && matches!(kind, TokenKind::Function(..)) {
                 graph.hold(to, OPAQUE);
             }
-            let key =
-                if matches!(kind, TokenKind::Object(ObjectClass::Array)) && is_index(key) { ELEMENTS } else { key };
+            let key = if matches!(kind, TokenKind::Object(ObjectClass::Array | ObjectClass::Set)) && is_index(key) {
+                ELEMENTS
+            } else {
+                key
+            };
             let cell = graph.cell(token, key);
             graph.copy(cell, to);
         }
@@ -250,15 +255,21 @@ fn change(graph: &mut FlowGraph<'_>, token: TokenId, class: Option<ObjectClass>,
     let write = graph[id];
     let key = match (write.change, class) {
         (_, None) => return change_outside(graph, token, id),
-        (Change::Store(FlowKey::Named(name)), _) if class != Some(ObjectClass::Array) || !is_index(name) => name,
-        (Change::Store(_), Some(ObjectClass::Array)) | (Change::Set(_), Some(ObjectClass::Map)) => ELEMENTS,
+        (Change::Store(FlowKey::Named(name)), _)
+            if !matches!(class, Some(ObjectClass::Array | ObjectClass::Set)) || !is_index(name) =>
+        {
+            name
+        }
+        (Change::Store(_), Some(ObjectClass::Array | ObjectClass::Set)) | (Change::Set(_), Some(ObjectClass::Map)) => {
+            ELEMENTS
+        }
         (Change::Store(_), _) => ANY_KEY,
         (Change::Delegate, _) => {
             graph[token].writes.push(id);
             return graph.delegate(token, write.value);
         }
         (Change::Set(_), _) => return,
-        (_, Some(ObjectClass::Array)) => ELEMENTS,
+        (_, Some(ObjectClass::Array | ObjectClass::Set)) => ELEMENTS,
         _ => return,
     };
     graph[token].writes.push(id);
@@ -280,8 +291,10 @@ fn change_outside(graph: &mut FlowGraph<'_>, token: TokenId, id: WriteId) {
             b.change(argv, Change::Rearrange, list);
         }
         // `process.env = { ...process.env, NAME: 'a' }` sets that variable, and any other object may lack each of them.
-        (TokenKind::Library(object), Change::Store(FlowKey::Named("env"))) if object == library::module("process") => {
-            let environment = b.constant(library::member(&object, "env"));
+        (TokenKind::Library(object), Change::Store(FlowKey::Named("env")))
+            if library::member(&object, "env") == Term::external("process:env") =>
+        {
+            let environment = b.constant(Term::external("process:env"));
             let listed = if let Definition::Object(it) = b.graph[value].definition {
                 b.graph[it].properties.clone()
             } else {

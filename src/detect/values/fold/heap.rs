@@ -107,6 +107,7 @@ pub fn widened(operation: &Term, why: Limit) -> Term {
             | Flatten
             | Slice
             | Shorten { .. }
+            | Distinct
             | Argument(FramePosition::From(_)),
         ) => lists::any_number_of(Term::widened(why)),
         _ => Term::widened(why),

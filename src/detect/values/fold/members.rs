@@ -63,7 +63,7 @@ pub fn member_of<'a>(heap: &mut impl Heap<'a>, object: &Term, key: &Term) -> Ter
         Kind::Undefined | Kind::Null => Term::undefined(),
         Kind::Unknown | Kind::Method(_) | Kind::Returns => Term::unknown(),
         _ if !key.is_value() && (key.is_open() || key.has_picks() || !object.has_heap()) => wait(),
-        Kind::Object(_, ObjectClass::Array)
+        Kind::Object(_, ObjectClass::Array | ObjectClass::Set)
             if index.is_some() || name.is_none_or(|name| matches!(name, "length" | "size")) =>
         {
             let list = unary(heap, Op::Iterate, object);
@@ -135,7 +135,7 @@ pub fn member_of<'a>(heap: &mut impl Heap<'a>, object: &Term, key: &Term) -> Ter
 
 pub fn keys<'a>(heap: &mut impl Heap<'a>, object: &Term) -> Term {
     match object.kind() {
-        Kind::Object(_, ObjectClass::Array) | Kind::List => lists::any_number_of(Term::unknown()),
+        Kind::Object(_, ObjectClass::Array | ObjectClass::Set) | Kind::List => lists::any_number_of(Term::unknown()),
         Kind::Object(..) => {
             let sources = heap.keys(object);
             let (mut parts, mut removed, mut has_others) = (Vec::new(), Vec::new(), false);

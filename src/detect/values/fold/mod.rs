@@ -135,7 +135,7 @@ fn on_symbol<'a>(heap: &mut impl Heap<'a>, op: &Op, operation: Term) -> Term {
     // Only the process is missing, and the flow graph will be gone by then. What needs the graph is done now.
     match op {
         _ if first.has_picks() && (first.has_heap() || !matches!(op, Op::Call { .. })) => operation,
-        _ if first.has_heap() && !matches!(op, Op::Keep(_) | Op::IsCollection) => {
+        _ if first.has_heap() && !matches!(op, Op::Keep(_) | Op::IsCollection | Op::IsArray) => {
             let any_process = sketch(heap, first, ANY_TEXT);
             let any_process = force(heap, &any_process)
                 .each(&mut |value| if value.is_value() { value.clone() } else { Term::widened(Limit::Recursion) });
@@ -208,8 +208,9 @@ fn on_value<'a, H: Heap<'a>>(heap: &mut H, operation: &Term) -> Term {
         Op::Call { style, has_model } => call(heap, first, &rest[0], *style, *has_model),
         Op::Load if rest[0].is_open() || rest[0].has_picks() || first.is_open() => operation.clone(),
         Op::Load => heap.load(first, &rest[0]),
-        Op::IsCollection => Term::of_truth(match first.kind() {
-            Kind::List | Kind::Object(_, ObjectClass::Array | ObjectClass::Map) => Some(true),
+        Op::IsCollection | Op::IsArray => Term::of_truth(match first.kind() {
+            Kind::Object(_, ObjectClass::Set | ObjectClass::Map) => Some(*op == Op::IsCollection),
+            Kind::List | Kind::Object(_, ObjectClass::Array) => Some(true),
             // The `find` of shelljs is not that of a list.
             Kind::External(name) if name.strip_suffix(':').is_some_and(library::starts_processes) => Some(false),
             Kind::Unknown | Kind::External(_) => None,
@@ -251,8 +252,9 @@ fn on_value<'a, H: Heap<'a>>(heap: &mut H, operation: &Term) -> Term {
             let bound = |bound: &Term, default| if bound.is_nullish() { Some(default) } else { bound.as_number() };
             lists::slice(parts, bound(&rest[0], 0), bound(&rest[1], i64::MAX))
         }
-        Op::Shorten { .. } if !lists::is_known_up_to(parts, usize::MAX) => operation.clone(),
+        Op::Shorten { .. } | Op::Distinct if !lists::is_known_up_to(parts, usize::MAX) => operation.clone(),
         Op::Shorten { at_front, count } => lists::shortened(first, *at_front, *count),
+        Op::Distinct => lists::distinct(parts),
         Op::Flatten => lists::list(parts.iter().map(|part| flatten(heap, part))),
         _ => lists::list(parts.iter().map(|part| each_element(heap, op, part, &rest[0], &rest[1]))),
     }

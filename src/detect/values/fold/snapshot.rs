@@ -29,7 +29,11 @@ pub fn snapshot<'a>(heap: &mut impl Heap<'a>, value: &Term, shape: Shape) -> Opt
     let inner = match shape {
         _ if !value.has_heap() && !value.is_open() => return Some(value.clone()),
         Shape::Data(0) | Shape::Spawn(0) | Shape::Config(0) if value.has_heap() => return Some(Term::unknown()),
-        Shape::Plugins if matches!(value.kind(), Kind::List | Kind::Object(_, ObjectClass::Array)) => Shape::Plugins,
+        Shape::Plugins
+            if matches!(value.kind(), Kind::List | Kind::Object(_, ObjectClass::Array | ObjectClass::Set)) =>
+        {
+            Shape::Plugins
+        }
         Shape::Plugins => Shape::Data(if is_options(heap, value) { 3 } else { 0 }),
         Shape::Data(depth) => Shape::Data(depth.saturating_sub(1)),
         Shape::Spawn(depth) => Shape::Spawn(depth.saturating_sub(1)),
@@ -42,7 +46,7 @@ pub fn snapshot<'a>(heap: &mut impl Heap<'a>, value: &Term, shape: Shape) -> Opt
             Kind::Many => many(take(heap, inner, part.operand(0))),
             _ => take(heap, inner, part),
         })),
-        Kind::Object(_, ObjectClass::Array) => {
+        Kind::Object(_, ObjectClass::Array | ObjectClass::Set) => {
             let list = unary(heap, Op::Iterate, value);
             take(heap, shape, &list)
         }

@@ -36,6 +36,7 @@ pub fn member(object: &Term, key: &str) -> Term {
             return object.clone();
         }
         (Kind::Spawner(Template), "sync" | "s" | "raw") => return object.clone(),
+        (Kind::Spawner(Template), "env") => return Term::external("process:env"),
         (Kind::Spawner(Template), "cwd") => return Term::external("process:chdir"),
         _ => return Term::unknown(),
     };
@@ -73,7 +74,7 @@ pub fn member(object: &Term, key: &str) -> Term {
             Term::new(Kind::External("bun:Glob.scan".into()), [object.operand(0).clone()])
         }
         ("bun:Glob", _) => Term::unknown(),
-        ("bun:", "env") => Term::external("process:env"),
+        ("bun:" | "shelljs:", "env") => Term::external("process:env"),
         ("bun:", "main") => input(Input::MainModule),
         ("process:env", "npm_execpath") => Term::text("node_modules/.bin/npm"),
         ("process:env", "npm_node_execpath") => Term::text("node"),
