@@ -88,6 +88,17 @@ pub enum ObjectClass {
     Getter,
 }
 
+impl ObjectClass {
+    /// Whether it holds a list of elements.
+    pub fn is_list(self) -> bool {
+        matches!(self, Self::Array | Self::Set)
+    }
+
+    pub fn is_collection(self) -> bool {
+        self.is_list() || self == Self::Map
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
     /// The list of the arguments after the main module.

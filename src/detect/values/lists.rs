@@ -71,7 +71,7 @@ pub fn elements(list: &Term) -> Term {
     })
 }
 
-fn elements_of_part(part: &Term) -> Term {
+pub fn elements_of_part(part: &Term) -> Term {
     match part.kind() {
         Kind::Spread => elements(part.operand(0)),
         Kind::Many => part.operand(0).clone(),

@@ -144,9 +144,7 @@ pub fn member<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &Term) -
     // After `list[at] = value`, the key `includes` may have been stored to, and mostly has not.
     found.each(&mut |value| match (object.kind(), key.exact_text()) {
         _ if *value.kind() != Kind::Undefined => value.clone(),
-        (Kind::Object(_, ObjectClass::Array | ObjectClass::Set | ObjectClass::Map), Some(name)) => {
-            Kind::Method(name.into()).into()
-        }
+        (Kind::Object(_, class), Some(name)) if class.is_collection() => Kind::Method(name.into()).into(),
         // Every function has a `name`, and every object a `hasOwnProperty`.
         (Kind::Object(_, ObjectClass::Function), _) | (_, Some("hasOwnProperty" | "toString" | "constructor"))
             if *value == found =>

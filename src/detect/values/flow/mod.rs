@@ -6,6 +6,7 @@
 mod bodies;
 mod build;
 mod builtins;
+mod callees;
 pub mod graph;
 mod methods;
 mod modules;

@@ -169,7 +169,7 @@ pub fn keys<'a>(heap: &mut impl Heap<'a>, object: &Term) -> Term {
                 Kind::List => key(part),
                 Kind::Spread => many(Term::unknown()),
                 _ => many(
-                    lists::elements(&lists::list([part.clone()]))
+                    lists::elements_of_part(part)
                         .each(&mut |pair| pair.operands().first().cloned().unwrap_or_else(Term::unknown)),
                 ),
             };
