@@ -173,6 +173,13 @@ fn a_closed_gate_is_affected_by_the_change_that_breaks_it_and_by_no_other() {
         ("node g.mjs", "const how = 'statSync'; fs[how]('data/a.txt')", "rm data/a.txt"),
         ("node g.mjs", links, "rm data/a.txt"),
         ("node g.mjs", walk, "echo bad > 'data/(b c)/b.txt'"),
+        ("node g.mjs", "good(new URL('data/(b%20c)/b.txt?raw', import.meta.url))", "rm -r 'data/(b c)'"),
+        ("node g.mjs", "good(path.join('docs/deep', path.relative('docs/deep', '.'), 'data/a.txt'))", SPOIL),
+        ("cut -d/ -f1 data/a.txt | grep -v dist | grep . | sed -n '1s/o/0/gp' | grep -q g00d", "", SPOIL),
+        ("echo good | grep -qif data/a.txt", "", SPOIL),
+        ("check() { grep -q good; } < $F; F=data/a.txt; check", "", SPOIL),
+        ("cat docs/../data/a.txt", "", "rm -r docs"),
+        ("CDPATH=docs; cd deep && cat a.md", "", "echo > docs/deep/b.md; rm docs/deep/a.md"),
         ("cd public", "", "rm -r public"),
         ("echo good | tee docs/deep/log", "", "rm -r docs"),
         ("node g.mjs", "fs.openSync('docs/deep/log', 'w')", "rm -r docs"),
@@ -211,6 +218,14 @@ fn any_doubt_makes_a_gate_open() {
         ("cat $FILE", ""),
         ("grep -r good --exclude-dir docs", ""),
         ("sed -f sums sums", ""),
+        ("sed '/a/rdata/a.txt' sums", ""),
+        ("file -f sums", ""),
+        ("find docs -files0-from sums", ""),
+        ("grep -d recurse good", ""),
+        ("PAGER=tools/show cat sums", ""),
+        ("cat $INIT_CWD/sums", ""),
+        ("node g.mjs", "const url = new URL(import.meta.url); url.pathname = path.resolve('sums'); fs.statSync(url)"),
+        ("node g.mjs", "fs.statSync(path.join(fs.realpathSync('public/a.txt'), '../b.txt'))"),
         ("node -e \"const { statSync } = fs; statSync('sums')\"", ""),
         ("node g.mjs", "import glob from 'fast-glob'; glob.sync('a.txt', { baseNameMatch: true })"),
         ("node g.mjs", "import { createRequire } from 'node:module'; createRequire(import.meta.url).resolve('./sums')"),
@@ -230,6 +245,35 @@ fn any_doubt_makes_a_gate_open() {
         ("node g.mjs", "import { chromium } from 'playwright'; await chromium.launch()"),
     ] {
         assert_eq!(affected(&with_gate(script, code, ""), "echo >> other/notes.txt"), ["g"], "{script} {code}");
+    }
+}
+
+#[test]
+fn a_path_may_leave_its_folder_by_a_symlink_or_by_a_name_with_a_sign() {
+    let links =
+        "for (const link of fs.readFileSync('docs/links', 'utf8').split(' ')) fs.statSync(path.join('docs', link))";
+    for script in ["node g.mjs", "cd linked && cat ../../+page.md"] {
+        let repo = repo(&[("g", script)], "");
+        repo.write("g.mjs", format!("{NODE}{links}")).write("docs/links", "../+page.md").write("+page.md", "");
+        repo.write("docs/deep/a.md", "").sh(&format!("ln -s docs/deep linked && {script}")).exits(0);
+        commit(&repo);
+        assert_eq!(affected(&repo, "rm +page.md"), ["g"], "{script}");
+    }
+}
+
+#[test]
+fn a_path_with_no_known_start_may_lead_into_any_package() {
+    for (code, is_affected) in [
+        ("fs.readdirSync(process.env.ROOT)", true),
+        ("process.chdir(process.env.ROOT); fs.readdirSync('.')", true),
+        ("fs.readdirSync('node_modules/@org')", true),
+        ("fs.readFileSync(path.join(import.meta.dirname, process.env.FILE))", false),
+    ] {
+        let repo = Repo::new();
+        repo.write("package.json", r#"{"workspaces": ["apps/*"]}"#).write("apps/far/package.json", "{}");
+        repo.write("apps/own/package.json", r#"{"scripts": {"g": "tsc && node g.mjs"}}"#);
+        commit(repo.write("apps/own/g.mjs", format!("{NODE}{code}")));
+        assert_eq!(!affected(&repo, "touch apps/far/a.txt").is_empty(), is_affected, "{code}");
     }
 }
 

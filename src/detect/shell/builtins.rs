@@ -26,7 +26,13 @@ pub fn run(shell: &mut Shell<'_>, script: &ShellScript, node: Node<'_>, words: &
             enter(shell, &shell.state.locate(&home));
         }
         "cd" if operand == "-" => enter(shell, &shell.state.folders.previous.clone()),
-        "cd" => enter(shell, &shell.state.locate(operand)),
+        "cd" => {
+            let searched = shell.state.variables.get("CDPATH").into_iter().flat_map(|list| list.values.iter());
+            let bases = searched.flat_map(|list| list.split(':')).chain([""]);
+            let folders: Vec<String> =
+                bases.flat_map(|base| shell.state.locate(&path::resolve(base, operand))).collect();
+            enter(shell, &folders);
+        }
         "pushd" => {
             shell.state.folders.pushed.push(shell.state.folders.current.clone());
             enter(shell, &shell.state.locate(operand));

@@ -28,7 +28,11 @@ pub fn call(shell: &mut Shell<'_>, FunctionBody { script, range }: &FunctionBody
     let outer = std::mem::replace(&mut shell.state.arguments, Arguments::new(&words[1..], is_sure));
     shell.running.push(words);
     let run = |shell: &mut Shell<'_>| {
-        shell.within(BlockKind::Call, |shell| shell.visit(script, script.tree.node_around(range.clone())));
+        let body = script.tree.node_around(range.clone());
+        // In `f() { …; } < file`, each call opens the file.
+        let redirects = body.parent().into_iter().flat_map(|function| function.children_by_field_name("redirect"));
+        redirects.for_each(|redirect| shell.visit(script, redirect));
+        shell.within(BlockKind::Call, |shell| shell.visit(script, body));
     };
     in_scope(shell, |shell| if depth == 0 { run(shell) } else { shell.doubtfully(run) });
     shell.state.arguments = outer;

@@ -159,6 +159,10 @@ fn pieces(
 
 /// None for a variable that comes from outside.
 fn variable(shell: &mut Shell<'_>, name: &str) -> Option<Vec<String>> {
+    // It is the current folder only where no script above has moved to another package.
+    if name == "INIT_CWD" {
+        shell.look_at(ANY_TEXT);
+    }
     let state = &shell.state;
     let &Arguments { ref lists, is_shifted, .. } = &*state.arguments;
     let lists = || lists.iter();

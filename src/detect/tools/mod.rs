@@ -30,6 +30,7 @@ mod recipes;
 mod runners;
 mod substitutes;
 mod tasks;
+mod utilities;
 mod variables;
 
 use std::sync::Arc;
@@ -48,7 +49,7 @@ pub use mentioned::{MAY_LOAD, named_driver, named_file};
 pub use node::{Absent, MadeContent, MadeFile, Picker, ToolContext, ToolEdge, ToolNode};
 pub use plugins::is_only_read;
 pub use preview::{Preview, Wrapped, unwrap};
-pub use reads::place_of_glob;
+pub use reads::{is_behind_link, place_of_glob};
 pub use substitutes::may_substitute;
 
 /// A command that code starts.

@@ -1,24 +1,19 @@
 //! The files that a command may read without running them. Only `--changed` asks.
 //!
-//! A program that is not listed here may read any file, and so makes its gate open.
+//! A program that is not listed here or in `utilities` may read any file, and so makes its gate open.
 
 use super::action::{Action, PackageRun, Work};
 use super::edges::Edges;
-use super::programs;
+use super::{programs, substitutes, utilities};
 use crate::detect::pattern::{self, ANY_TEXT, glob};
+use crate::detect::project::Index;
 use crate::detect::shell::{Args, Process, Reading, is_among};
 use crate::model::path;
 
 const READ_NOTHING: &str = ": true false echo printf exit return break continue set unset export local let read trap \
-    shopt umask ulimit wait sleep kill mkdir mktemp date seq pwd basename dirname expr tr type which clear tput uname nproc";
-/// They read the files and folders that their arguments name.
-const READ_ARGUMENTS: &str = "[ [[ test cat cp mv rm rmdir unlink ls touch chmod stat du file tree readlink realpath \
-    head tail tee wc sort uniq cut sed grep egrep fgrep rg find diff cmp comm join paste column fold nl rev tac jq \
-    base64 xxd od hexdump gzip gunzip zcat cksum md5sum sha1sum sha256sum sha512sum shasum";
+    shopt umask ulimit wait sleep kill mkdir mktemp seq pwd basename dirname expr tr clear tput uname nproc";
 /// They may make what their arguments name, and so need its folder.
 const MAKE_ARGUMENTS: &str = "mkdir mktemp tee cp mv touch sort flock";
-/// The flags of a search whose value is no place to search in.
-const SEARCH_FLAGS: &str = "--exclude --exclude-dir --include -g --glob --ignore-file --ignore";
 /// They read what the code that they run reads.
 const RUNTIMES: &str = "node nodejs tsx sh bash zsh dash ksh ash";
 /// The same, where they run anything. `bun build` does not.
@@ -31,6 +26,9 @@ pub fn of_program(edges: &mut Edges<'_>, words: &[String], actions: &[Action], p
     let Some((program, args)) = words.split_first().filter(|_| edges.context.notes_reads) else { return };
     let name = programs::program_name(program);
     needs_folder(edges, &process.cwd);
+    if process.variables().any(|(name, value)| substitutes::holds_command(name, value)) {
+        edges.works_on_package(words, process);
+    }
     for file in args.iter().filter(|arg| is_among(name, MAKE_ARGUMENTS) && !arg.starts_with('-')) {
         edges.touches(&process.locate(file), format!("makes {}", edges.modules.shown(file)));
     }
@@ -53,20 +51,23 @@ pub fn of_program(edges: &mut Edges<'_>, words: &[String], actions: &[Action], p
 
         _ => true,
     };
+    let of_utility = utilities::paths(name, args);
     let is_traced = match name {
         _ if is_among(name, READ_NOTHING) && !args.iter().any(|arg| arg == "nocaseglob") => return,
         "git" => return of_git(edges, words, process),
         _ if actions.iter().any(|action| matches!(action, Action::Tests(..))) => false,
         _ if is_among(name, LAUNCHERS) && actions.iter().any(passes_on) => return,
-        _ => is_among(name, RUNTIMES) || is_among(name, READ_ARGUMENTS) && !reads_more(edges, name, args, process),
+        _ => is_among(name, RUNTIMES) || of_utility.is_some(),
     };
     if !is_traced {
         edges.works_on_package(words, process);
     }
     // A runtime's own flow says what becomes of an argument that is not known.
     let is_left_to_code = |arg: &str| is_among(name, RUNTIMES) && !actions.is_empty() && arg.starts_with(pattern::ANY);
-    let given = args.iter().map(String::as_str).filter(|&arg| !is_left_to_code(arg) && (name, arg) != ("jq", "."));
-    for value in given.filter_map(path_in) {
+    let given = args.iter().map(String::as_str).filter(|&arg| !is_left_to_code(arg));
+    let paths = of_utility.unwrap_or_else(|| given.filter_map(path_in).collect());
+    for value in paths.into_iter().filter(|value| !value.is_empty()) {
+        climbs(edges, &process.cwd, value);
         // The shell has expanded a utility's globs already. A tool expands its own.
         let is_glob = !is_traced && !value.contains(char::is_whitespace);
         let place = if is_glob { place_of_glob(&process.cwd, value) } else { process.locate(value) };
@@ -77,29 +78,7 @@ pub fn of_program(edges: &mut Edges<'_>, words: &[String], actions: &[Action], p
 /// The part of an argument that may be a path: all of it, or `a` in `--file=a` and `-fa`.
 fn path_in(arg: &str) -> Option<&str> {
     let attached = || arg.split_once('=').map(|(_, value)| value).or(arg.strip_prefix("-f"));
-    if arg.starts_with('-') { attached() } else { Some(arg) }.filter(|value| !value.is_empty())
-}
-
-/// Whether a utility reads files that its arguments do not name: its folder, or those in a list.
-fn reads_more(edges: &Edges<'_>, name: &str, args: &[String], process: &Process) -> bool {
-    let has_flag = |letters: &[char]| args.iter().any(|arg| arg.starts_with('-') && arg.contains(letters));
-    let names_place = |skipped| {
-        let mut operands = Args::parse(args, SEARCH_FLAGS).operands.into_iter().skip(skipped);
-        operands.any(|arg| edges.project.index.kind(&edges.located(process, arg)).is_some())
-    };
-    match name {
-        "ls" | "du" | "tree" => !names_place(0),
-        "find" => args.first().is_none_or(|first| first.starts_with(['-', '(', '!'])),
-        "rg" => !names_place(1),
-        "jq" => has_flag(&['f', 'L']) || args.iter().any(|arg| arg.contains("include") || arg.contains("import")),
-        // Its command `r` reads a file.
-        "sed" => {
-            let mut parts = args.iter().flat_map(|arg| arg.split(|c: char| !c.is_alphabetic() && c != ' '));
-            has_flag(&['f']) || parts.any(|part| ["r ", "R "].iter().any(|start| part.trim_start().starts_with(start)))
-        }
-        "grep" | "egrep" | "fgrep" => has_flag(&['r', 'R']) && !names_place(1),
-        _ => name.ends_with("sum") && has_flag(&['c']) || args.iter().any(|arg| arg.starts_with("--files0-from")),
-    }
+    if arg.starts_with('-') { attached() } else { Some(arg) }
 }
 
 /// Git's history and its index span the whole repo, in whichever package it runs.
@@ -128,6 +107,7 @@ pub fn place_of_glob(dir: &str, text: &str) -> String {
 /// Notes the files that a shell itself looks at or writes, and the folders that it enters.
 pub fn of_shell(edges: &mut Edges<'_>, reading: &Reading) {
     for (dir, word) in &reading.looked_at {
+        climbs(edges, dir, word);
         edges.reads(&place_of_glob(dir, word), format!("looks at {}", edges.modules.shown(word)));
     }
     for (file, _) in &reading.redirected {
@@ -136,8 +116,24 @@ pub fn of_shell(edges: &mut Edges<'_>, reading: &Reading) {
     reading.entered.iter().for_each(|dir| needs_folder(edges, dir));
 }
 
-fn needs_folder(edges: &mut Edges<'_>, dir: &str) {
-    if !edges.project.index.is_dir(edges.project.index.relative(dir)) {
-        edges.touches(&format!("{dir}/."), format!("works in {}", edges.modules.shown(dir)));
+/// The system goes through the `a` of `a/../b`, which the folded path no longer shows.
+fn climbs(edges: &mut Edges<'_>, dir: &str, word: &str) {
+    if let Some((through, _)) = word.split_once("/..").filter(|(through, _)| pattern::is_exact(through)) {
+        needs_folder(edges, &path::resolve(dir, through));
     }
+}
+
+fn needs_folder(edges: &mut Edges<'_>, dir: &str) {
+    let (index, shown) = (&edges.project.index, edges.modules.shown(dir));
+    if !index.is_dir(index.relative(dir)) {
+        edges.touches(&format!("{dir}/."), format!("works in {shown}"));
+    } else if is_behind_link(index, dir) {
+        edges.reads(ANY_TEXT, format!("may leave the symlink {shown} for another folder"));
+    }
+}
+
+/// Whether an absolute path is a symlink of the repo, or leads through one.
+pub fn is_behind_link(index: &Index, place: &str) -> bool {
+    path::ancestors(index.relative(place))
+        .any(|part| index.links.binary_search_by(|link| link.as_str().cmp(part)).is_ok())
 }

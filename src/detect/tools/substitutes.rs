@@ -57,7 +57,12 @@ pub fn may_substitute(root: &str, name: &str, value: &str) -> bool {
     let is_own = |dir: &str| {
         pattern::is_exact(dir) && !dir.contains("node_modules") && (!path::is_absolute(dir) || dir.starts_with(root))
     };
-    name == "PATH" && value.split(':').any(is_own) || takes_command(name) && may_be_command(value)
+    name == "PATH" && value.split(':').any(is_own) || holds_command(name, value)
+}
+
+/// Whether any program may run what a variable holds.
+pub fn holds_command(name: &str, value: &str) -> bool {
+    takes_command(name) && may_be_command(value)
 }
 
 fn takes_command(variable: &str) -> bool {

@@ -126,9 +126,9 @@ impl<'a> Changed<'a> {
 
     /// A file that a path may lead to from some folder: `../assets` names `web/assets/logo.png`.
     pub fn named_by(&self, word: &str) -> Option<ChainStep> {
-        let named = word.rsplit("../").next()?.split('*').next()?.trim_start_matches("./").trim_matches('/');
+        let named = path::normalize(word.rsplit("../").next()?.split('*').next()?.trim_matches('/'));
         // A link to `a.html` may mean `a.md`, and an import of `a.js` may mean `a.ts`.
-        let named = named.strip_suffix(".html").or(named.strip_suffix(".js")).unwrap_or(named);
+        let named = named.strip_suffix(".html").or(named.strip_suffix(".js")).unwrap_or(&named);
         let named = Some(named.trim_end_matches('.')).filter(|named| !named.is_empty())?;
         let rest = &self.endings[self.endings.partition_point(|(ending, _)| *ending < named)..];
         let mut rests = rest.iter().map_while(|(ending, file)| Some((ending.strip_prefix(named)?, file)));

@@ -15,6 +15,8 @@ pub enum Doubt {
     Page,
     /// A file that git ignores. A gate's `after` or `made-from` says what it is built from.
     BuildOutput,
+    /// A path that may lead out of the gate's own packages with no text that names its goal.
+    Anywhere,
     Other,
 }
 
@@ -43,21 +45,25 @@ pub fn of_target(view: &View<'_>, target: &Target, specifier: &str) -> Option<(D
 pub fn of_text(view: &View<'_>, file: FileId) -> Vec<(Doubt, usize, String)> {
     static UNTRACED: LazyLock<Regex> = LazyLock::new(|| {
         let network = r"fetch\(|WebSocket\(|EventSource\(";
-        let files = r"chdir|loadEnvFile|getBuiltinModule|dlopen|findPackageJSON|(?:require|req|meta|url\))\.resolve|Bun\.|Deno\.";
+        let files =
+            r"loadEnvFile|getBuiltinModule|dlopen|findPackageJSON|(?:require|req|meta|url\))\.resolve|Bun\.|Deno\.";
+        let moved_url = r"(?:pathname|href) *\+?= *[^=> ]";
         // Options with which a package whose reads are traced goes to other files.
         let options = r"matter\.read|inputFile:|std(?:in|out|err): *\{|gitignore:|ignoreFiles:|matchBase|baseNameMatch|nocase|caseSensitiveMatch";
         // `node -e` has `fs` with no import.
-        Regex::new(&format!(r"(?-u:\b)(?:(?<network>{network})|{files}|{options}|fs(?-u:\b))"))
+        let others = format!(r"{files}|{options}|\.{moved_url}|fs(?-u:\b)");
+        Regex::new(&format!(r"(?-u:\b)(?:(?<network>{network})|(?<folder>chdir|INIT_CWD)|{others})"))
             .expect("the pattern is valid")
     });
     let Ok(source) = view.source(file) else { return vec![(Doubt::Other, 0, "cannot be read".to_owned())] };
     let is_fs = |link: &Link| is_among(link.specifier.trim_start_matches("node:"), "fs fs/promises fs-extra");
     let has_global_fs = view.modules().is_inline(file) && !view.links(file).plain.iter().any(is_fs);
     let doubts = UNTRACED.captures_iter(&source.text).filter_map(|found| {
-        let (word, doubt) =
-            (found.get_match(), if found.name("network").is_some() { Doubt::Page } else { Doubt::Other });
+        let kinds = [("network", Doubt::Page), ("folder", Doubt::Anywhere)];
+        let doubt = kinds.iter().find(|(group, _)| found.name(group).is_some()).map_or(Doubt::Other, |kind| kind.1);
+        let word = found.get_match();
         let counts = (has_global_fs || word.as_str() != "fs") && source.may_be_code(word.start() as u32);
-        let name = word.as_str().trim_end_matches(['(', '.', ':', ' ', '{']);
+        let name = word.as_str().split('=').next()?.trim_end_matches(['(', '.', ':', ' ', '{', '+']);
         counts.then(|| (doubt, word.start(), format!("uses `{name}`, which is not traced to files")))
     });
     doubts.collect()

@@ -1,5 +1,6 @@
 //! What it means for a gate that it reads a file, a folder or a pattern.
 
+use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashSet;
 
 use super::changed::{Changed, lies_at};
@@ -7,6 +8,7 @@ use super::doubts::Doubt;
 use super::words::{step_at, text_of, words};
 use crate::detect::pattern;
 use crate::detect::project::{EntryKind, Project, package_of_path};
+use crate::detect::tools::is_behind_link;
 use crate::model::{ChainStep, Memo, path};
 
 /// As many symlinks in a row as Linux follows.
@@ -44,7 +46,9 @@ impl<'a> Places<'a> {
 
     pub fn change(&self, place: &str) -> Option<ChainStep> {
         let find = || match self.is_unbounded(place) {
-            false => self.with_targets(place).iter().find_map(|place| self.changed.at(place)),
+            false => {
+                self.with_targets(place).iter().cloned().chain(climbed(place)).find_map(|place| self.changed.at(&place))
+            }
             // `${root}/styles/a.css` is known by its end.
             true => Some(place)
                 .filter(|place| pattern::suffix(place).contains('/'))
@@ -57,17 +61,19 @@ impl<'a> Places<'a> {
     pub fn doubt(&self, place: &str) -> Option<(Doubt, &'static str)> {
         let (index, packages) = (&self.project.index, &self.project.packages);
         if self.is_unbounded(place) {
-            return Some((Doubt::Other, "may be any file"));
+            let doubt = if place.starts_with(pattern::ANY) { Doubt::Anywhere } else { Doubt::Other };
+            return Some((doubt, "may be any file"));
         }
         self.with_targets(place).iter().map(|place| index.relative(place)).find_map(|file| {
-            let is_link = |part: &str| index.links.binary_search_by(|link| link.as_str().cmp(part)).is_ok();
             match package_of_path(file) {
-                Some((name, _)) if pattern::is_exact(name) && packages.linked(name).is_none() => None,
-                Some(_) => Some((Doubt::Other, "may lead into a workspace package")),
-                None if path::ancestors(file).any(|part| path::file_name(part) == ".git") => {
-                    Some((Doubt::Other, "is part of git's history"))
+                Some((name, _)) if !pattern::is_exact(name) || name.starts_with('@') && !name.contains('/') => {
+                    Some((Doubt::Anywhere, "may lead into any workspace package"))
                 }
-                None if path::is_absolute(file) || path::ancestors(file).any(is_link) => None,
+                Some((name, _)) => packages.linked(name).map(|_| (Doubt::Other, "may lead into a workspace package")),
+                None if path::ancestors(file).any(|part| path::file_name(part) == ".git") => {
+                    Some((Doubt::Anywhere, "is part of git's history"))
+                }
+                None if path::is_absolute(file) || is_behind_link(index, file) => None,
                 None => (index.kind(file) == Some(EntryKind::Unwalked) && index.position(file).is_none()
                     || index.would_ignore(file))
                 .then_some((Doubt::BuildOutput, "is ignored by git, and may be built from any file")),
@@ -75,10 +81,15 @@ impl<'a> Places<'a> {
         })
     }
 
-    /// A place, and where the symlinks in it and on the way to it lead.
+    /// A place, what it means as part of a URL, and where the symlinks in it and on the way to it lead.
     fn with_targets(&self, place: &str) -> &[String] {
         self.behind_links.get(place.to_owned(), || {
             let (mut all, mut seen, mut next) = (vec![place.to_owned()], FxHashSet::default(), 0);
+            let index = &self.project.index;
+            let in_url =
+                index.relative(place).split(['?', '#']).next().filter(|file| !path::file_name(file).is_empty());
+            let in_url = in_url.map(|file| index.absolute(&percent_decode_str(file).decode_utf8_lossy()));
+            all.extend(in_url.filter(|file| file != place));
             for _ in 0..MAX_LINKS {
                 let targets: Vec<String> = all[next..].iter().flat_map(|place| self.targets(place)).collect();
                 next = all.len();
@@ -118,10 +129,20 @@ impl<'a> Places<'a> {
                 CountedPaths::Climbing => word.contains("../"),
                 CountedPaths::Quoted => text[..at].ends_with(['\'', '"', '`', '}']),
             });
-            named.find_map(|(_, word)| {
+            named.find_map(|(at, word)| {
+                // The name in `../+page.svelte` starts with what ends a word.
+                let whole = text[at..].split(|c: char| c.is_whitespace() || "'\"`)".contains(c)).next();
+                let word = whole.filter(|_| word.ends_with("../")).unwrap_or(word);
                 self.changed.named_by(word).map(|change| vec![step_at(file, &text, word), change])
             })
         };
         self.named_from_files.get((file.to_owned(), paths), find).clone()
     }
+}
+
+/// What `a/b/*/c.txt` is where its wildcard stands for `..` or `../..`.
+fn climbed(place: &str) -> impl Iterator<Item = String> {
+    let parts = pattern::prefix(place).strip_suffix('/').zip(pattern::suffix(place).strip_prefix('/'));
+    let parts = parts.filter(|_| !pattern::is_exact(place));
+    parts.into_iter().flat_map(|(dir, rest)| path::ancestors(dir).map(move |above| path::join(above, rest)))
 }

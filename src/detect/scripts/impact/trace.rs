@@ -15,7 +15,7 @@ use crate::detect::scripts::code::step_at;
 use crate::detect::scripts::graph::{Edge, ScriptGraph, Vertex};
 use crate::detect::scripts::imports::ImportWalk;
 use crate::detect::scripts::search::{Search, SearchVisit};
-use crate::detect::tools::ToolNode;
+use crate::detect::tools::{ToolNode, is_behind_link};
 use crate::model::{ChainStep, path};
 
 /// What all gates share.
@@ -119,6 +119,14 @@ impl<'a> Trace<'a> {
             }
             Vertex::Tool(ToolNode::Reads(place)) => {
                 end(places.change(place))?;
+                // A path that is made from a link's target starts in another folder than the traced one.
+                let resolves = |step: &ChainStep| {
+                    let text = project.index.text(&step.file).unwrap_or_default();
+                    text.contains("realpath") || text.contains("readlink")
+                };
+                if is_behind_link(&project.index, place) && visit.edge.step.as_ref().is_some_and(resolves) {
+                    self.suspect(Doubt::Other, way)?;
+                }
                 self.read(place, way)
             }
             Vertex::Tool(ToolNode::Touches(place)) => end(changed.existence_of(place)),
@@ -208,6 +216,11 @@ impl<'a> Trace<'a> {
         let is_seen =
             |glob: &String| !index.glob("", glob).is_empty() || !index.under(&path::normalize(glob)).is_empty();
         match doubt {
+            // The root names every package, so this doubt takes the place of an earlier one.
+            Doubt::Anywhere if self.folders.insert("") => {
+                self.doubt = None;
+                return self.suspect(Doubt::Other, way);
+            }
             _ if self.doubt.is_some() => {}
             Doubt::BuildOutput if names_sources => {}
             Doubt::Page if self.page.is_some() => {}
