@@ -2,15 +2,18 @@
 
 use std::rc::Rc;
 
+use super::args::is_among;
 use super::conditions;
 use super::interpreter::{BlockKind, Shell};
 use super::script::ShellScript;
 use super::state::Arguments;
 use super::variables::{calculate, doubt_all, forget};
 use super::words::{ONE_WORD, home};
-use crate::detect::pattern::ANY_TEXT;
+use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::tree::Node;
 use crate::model::path;
+
+const SETTERS: &str = "read mapfile readarray getopts printf export declare typeset local readonly unset shopt";
 
 /// Runs such a command. False where it also has to be judged as a program, as any other has.
 pub fn run(shell: &mut Shell<'_>, script: &ShellScript, node: Node<'_>, words: &[String]) -> bool {
@@ -44,19 +47,41 @@ pub fn run(shell: &mut Shell<'_>, script: &ShellScript, node: Node<'_>, words: &
         "source" | "." => return source(shell, operand, (args.len() > 1).then(|| given(shell, &args[1..]))),
         "eval" => shell.run_text(&args.join(" "), script.file.clone(), line),
         "trap" if args.len() > 1 && operand != "-" => {
-            if let Some(trap) = shell.parse(operand, script.file.clone(), line) {
-                shell.run_trap(&trap);
-                shell.traps.extend(shell.traps.iter().all(|known| known.text != trap.text).then_some(trap));
+            if let Some(trap) = shell.parse(operand, script.file.clone(), line)
+                && !shell.set_trap(trap, &args[1..])
+            {
+                shell.add(script, node, None);
             }
         }
-        "read" | "mapfile" | "readarray" | "getopts" => args.iter().for_each(|name| forget(shell, name)),
-        "printf" if args.first().is_some_and(|flag| flag == "-v") => forget(shell, operand),
+        "command" | "builtin" if args.first().is_some_and(|name| is_among(name, SETTERS)) => {
+            return run(shell, script, node, args);
+        }
+        "read" | "mapfile" | "readarray" | "getopts" => {
+            let names = args.iter().map(|arg| arg.strip_prefix("-a").unwrap_or(arg));
+            let unasked = ["REPLY", "MAPFILE", "OPTARG"];
+            names.filter(|name| pattern::is_exact(name)).chain(unasked).for_each(|name| forget(shell, name));
+            // Elsewhere, a word that is not known is a prompt or the like.
+            if let ("read", [name] | [_, name]) = (program, args)
+                && (args.len() == 1 || args[0] == "-r")
+            {
+                forget(shell, name);
+            }
+        }
+        "printf" if let Some(name) = args.first().and_then(|flag| flag.strip_prefix("-v")) => {
+            forget(shell, if name.is_empty() { operand } else { name });
+        }
+        // The grammar knows these only as the plain first word of a command.
+        "export" | "declare" | "typeset" | "local" | "readonly" | "unset" => {
+            args.iter().for_each(|arg| forget(shell, arg.split('=').next().unwrap_or_default()));
+            return false;
+        }
         "shift" => shift(shell, if args.is_empty() { Some(1) } else { operand.parse().ok() }),
         "set" if let Some(list) = new_arguments(args) => shell.state.arguments = given(shell, list),
         _ => {
             match program {
                 "break" | "continue" => shell.leave(BlockKind::Loop, !args.is_empty()),
                 "let" => calculate(shell, &args.join(" ")),
+                "shopt" => shell.may_keep_last_stage |= args.iter().any(|arg| pattern::matches(arg, "lastpipe")),
                 "return" => shell.leave(BlockKind::Call, false),
                 "exit" => shell.leave(BlockKind::Shell, false),
                 "exec" if !args.is_empty() => shell.leave(BlockKind::Shell, false),

@@ -159,13 +159,13 @@ pub fn run_while(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>
 fn run_loop(shell: &mut Shell<'_>, is_entered: bool, code: impl Fn(&mut Shell<'_>)) {
     let before = shell.state.clone();
     for round in 1.. {
-        let start = shell.state.clone();
+        let (start, modes) = (shell.state.clone(), shell.mode_count());
         shell.doubtfully(|shell| shell.within(BlockKind::Loop, &code));
         if round > 1 {
             shell.state.drop_repeated_words(&start);
             shell.join(start.clone());
         }
-        if start.covers(&shell.state) || shell.steps > limits::SCRIPT_NODES {
+        if start.covers(&shell.state) && shell.mode_count() == modes || shell.steps > limits::SCRIPT_NODES {
             break;
         } else if round >= limits::SHELL_ROUNDS {
             shell.state.widen_from(&start);

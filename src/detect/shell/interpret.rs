@@ -27,6 +27,7 @@ pub struct Reading {
     pub entered: BTreeSet<String>,
     /// The absolute files that it redirects output to, each with that text. The text may hold wildcards.
     pub redirected: BTreeSet<(String, String)>,
+    pub sets_unknown_variables: bool,
 }
 
 impl Reading {
@@ -49,6 +50,7 @@ impl Reading {
             looked_at: shell.looked_at.into_iter().collect(),
             entered: shell.entered,
             redirected: shell.redirected,
+            sets_unknown_variables: shell.sets_unknown_variables,
         }
     }
 
@@ -121,6 +123,9 @@ fn run_node(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, red
     if text.starts_with("((") || node.kind() == "arithmetic_expansion" || node.kind() == "postfix_expression" {
         variables::calculate(shell, text);
     }
+    if text.starts_with("((") || matches!(node.kind(), "command" | "test_command" | "variable_assignment") {
+        shell.note_interruption();
+    }
     match node.kind() {
         "command" => run_command(shell, script, node, redirects),
         "list" => control::run_list(shell, script, node, redirects),
@@ -188,9 +193,17 @@ fn run_pipeline(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>,
                 skipped.folders = shell.state.folders.clone();
                 shell.join(skipped);
             }
+            false if index + 1 == stages.len() && may_keep_last_stage(shell) => {
+                shell.maybe(|shell| shell.visit_redirected(script, stage, redirects));
+            }
             false => shell.apart(|shell| shell.visit_redirected(script, stage, redirects)),
         }
     }
+}
+
+/// Whether the last command of a pipeline may run in the shell itself.
+fn may_keep_last_stage(shell: &mut Shell<'_>) -> bool {
+    shell.may_keep_last_stage || shell.exported("BASHOPTS").is_some_and(|options| options.contains("lastpipe"))
 }
 
 #[cfg(test)]

@@ -4,12 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::args::is_among;
 use super::outline::LineOutline;
 use super::process::Process;
 use super::script::{ShellScript, parse};
 use super::state::{ShellState, Variable};
+use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::tree::Node;
 use crate::model::limits;
+
+/// Stands for any folder, and differs from each that a `cd` leads to.
+const SOME_FOLDER: &str = "/\u{10FFFD}/.";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Invocation {
@@ -67,7 +72,17 @@ pub struct Shell<'a> {
     /// The functions that are running, each with its arguments.
     pub running: Vec<Vec<String>>,
     blocks: Vec<Block>,
-    pub traps: Vec<Rc<ShellScript>>,
+    traps: Vec<Rc<ShellScript>>,
+    /// How many of them belong to the shells around the current subshell.
+    outer_traps: usize,
+    /// Covers each state in which a command may have failed, or a signal come, since the first trap of its own was set.
+    interrupted: Option<ShellState>,
+    /// Patterns of names, each with what such a variable may hold at any time, whatever was last assigned to it.
+    volatile: Vec<(String, Variable)>,
+    /// It sets variables from a text that is not read, as `export $(cat .env)` does.
+    pub sets_unknown_variables: bool,
+    /// `shopt -s lastpipe` may have run.
+    pub may_keep_last_stage: bool,
     /// How many functions, and commands with variables of their own, are running.
     pub scope: usize,
     pub statements: Vec<ShellStatement>,
@@ -102,6 +117,11 @@ impl<'a> Shell<'a> {
             running: Vec::new(),
             blocks: Vec::new(),
             traps: Vec::new(),
+            outer_traps: 0,
+            interrupted: None,
+            volatile: Vec::new(),
+            sets_unknown_variables: false,
+            may_keep_last_stage: false,
             scope: 0,
             statements: Vec::new(),
             latest_command: 0,
@@ -144,10 +164,36 @@ impl<'a> Shell<'a> {
         }
     }
 
-    /// Runs a whole script, and then its traps, which see the variables as the script has left them.
+    /// From here on, each variable that fits `names` may also hold these values.
+    pub fn make_volatile(&mut self, names: &str, values: Variable) {
+        let entry = (names.to_owned(), Variable { is_sure: false, ..values });
+        if !self.volatile.contains(&entry) {
+            self.volatile.push(entry);
+            // The variable may come from outside.
+            if pattern::is_exact(names) && !self.state.variables.contains_key(names) {
+                self.store(names, Variable::any());
+            }
+        }
+    }
+
+    /// Grows with each thing outside the state that changes what later code does.
+    pub fn mode_count(&self) -> usize {
+        self.traps.len() + self.volatile.len() + usize::from(self.may_keep_last_stage)
+    }
+
+    fn add_volatile_values(&mut self) {
+        for at in 0..self.volatile.len() {
+            let (names, values) = &self.volatile[at];
+            let fitting = self.state.variables.iter().filter(|(name, _)| pattern::matches(names, name));
+            let wider: Vec<_> = fitting.map(|(name, own)| (name.clone(), own.or(values))).collect();
+            wider.into_iter().for_each(|(name, variable)| self.store(&name, variable));
+        }
+    }
+
+    /// Runs a whole script, and then its traps.
     pub fn run_to_end(&mut self, text: &str) {
         self.within(BlockKind::Shell, |shell| shell.run_text(text, None, 0));
-        std::mem::take(&mut self.traps).iter().for_each(|trap| self.run_trap(trap));
+        self.run_own_traps();
     }
 
     pub fn run_text(&mut self, text: &str, file: Option<Arc<str>>, first_line: u32) {
@@ -187,8 +233,47 @@ impl<'a> Shell<'a> {
         }
     }
 
-    pub fn run_trap(&mut self, trap: &Rc<ShellScript>) {
+    /// Sets a handler for some signals or conditions. False where what it does to the rest of the script cannot be told.
+    pub fn set_trap(&mut self, trap: Rc<ShellScript>, events: &[String]) -> bool {
+        self.run_trap(&trap);
+        let goes_on = events.iter().any(|event| !is_among(event, "EXIT exit 0"));
+        let after = goes_on.then(|| self.state_after(&trap)).filter(|state| state.is_reached);
+        self.traps.extend(self.traps.iter().all(|known| known.text != trap.text).then_some(trap));
+        let Some(after) = after else { return true };
+        after.variables.iter().for_each(|(name, values)| self.make_volatile(name, values.clone()));
+        // A signal's handler that leaves its folder is cleaning up.
+        after.folders.current[..] == [SOME_FOLDER] || !events.iter().any(|event| is_among(event, "ERR DEBUG RETURN"))
+    }
+
+    /// What a handler leaves behind. It runs in a shell with no variables, so that those which it sets hold for any state.
+    fn state_after(&mut self, trap: &Rc<ShellScript>) -> ShellState {
+        let process = Process::new(SOME_FOLDER.to_owned()).with_args(&[ANY_TEXT.to_owned()]);
+        let Self { around, visitor, depth, calls, steps, .. } = *self;
+        let running = self.running.clone();
+        let mut bare = Shell { running, depth, calls, steps, doubts: 1, ..Shell::new(&process, around, visitor) };
+        bare.state.functions = self.state.functions.clone();
+        bare.within(BlockKind::Shell, |bare| bare.run_script(trap));
+        self.steps = bare.steps;
+        bare.state
+    }
+
+    fn run_trap(&mut self, trap: &Rc<ShellScript>) {
         self.apart(|shell| shell.doubtfully(|shell| shell.run_script(trap)));
+    }
+
+    /// A trap may run here.
+    pub fn note_interruption(&mut self) {
+        if self.traps.len() > self.outer_traps {
+            let mut all = self.interrupted.take().unwrap_or_else(|| self.state.clone());
+            all.join(self.state.clone(), |name| inherited(self.parent, &mut self.asked, name));
+            self.interrupted = Some(all);
+        }
+    }
+
+    /// Runs the traps of a shell that has ended, in every state that they may have met.
+    fn run_own_traps(&mut self) {
+        self.interrupted.take().into_iter().for_each(|state| self.join(state));
+        self.traps.split_off(self.outer_traps).iter().for_each(|trap| self.run_trap(trap));
     }
 
     pub fn add(&mut self, script: &ShellScript, node: Node<'_>, invocation: Option<Invocation>) {
@@ -210,7 +295,9 @@ impl<'a> Shell<'a> {
             return None;
         }
         self.depth += 1;
+        self.add_volatile_values();
         let result = work(self);
+        self.add_volatile_values();
         self.depth -= 1;
         Some(result)
     }
@@ -229,10 +316,12 @@ impl<'a> Shell<'a> {
 
     /// Runs `work` as a subshell does: what it changes is its own.
     pub fn apart(&mut self, work: impl FnOnce(&mut Self)) {
-        let (outer, traps) = (self.state.clone(), self.traps.len());
+        self.note_interruption();
+        let outer = (self.state.clone(), self.outer_traps, self.interrupted.take(), self.volatile.clone());
+        self.outer_traps = self.traps.len();
         self.within(BlockKind::Shell, work);
-        self.traps.split_off(traps).iter().for_each(|trap| self.run_trap(trap));
-        self.state = outer;
+        self.run_own_traps();
+        (self.state, self.outer_traps, self.interrupted, self.volatile) = outer;
     }
 
     /// Whether the state covers every run of the current code. An outline shows every command, so it decides nothing.

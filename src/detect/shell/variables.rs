@@ -46,9 +46,14 @@ pub fn declare(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) 
         return unset(shell, script, node);
     }
     let is_local = ["local", "declare", "typeset"].iter().any(|word| text(node).starts_with(word)) && !has_flag('g');
+    // These make the shell work out another value than the one that is assigned.
+    let has_attribute = ['n', 'i', 'l', 'u', 'c'].into_iter().any(has_flag);
     for &part in parts.iter().filter(|&&part| !text(part).starts_with('-')) {
         if !matches!(part.kind(), "variable_name" | "variable_assignment") {
             expand(shell, script, part, true).iter().for_each(|words| declare_computed(shell, words));
+            if has_attribute {
+                shell.make_volatile(ANY_TEXT, Variable::any());
+            }
             continue;
         }
         let name = text(part.child_by_field_name("name").unwrap_or(part));
@@ -62,12 +67,27 @@ pub fn declare(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) 
             forget(shell, name);
             shell.state.set(name, None);
         }
-        // After `local -n result=name`, an assignment to `result` sets `name`.
-        if let Some(target) = shell.state.variables.get(name).filter(|_| has_flag('n')).cloned() {
-            target.values.iter().for_each(|other| forget(shell, other));
+        if has_flag('n') {
+            // A `for` gives its variable a new target in each round.
+            let keeps_target = !script.text.contains(&format!("for {name} "));
+            refer(shell, name, part.kind() == "variable_assignment" && keeps_target);
+        }
+        if has_attribute {
+            shell.make_volatile(name, Variable::any());
         }
         if is_export || has_flag('x') {
             shell.state.export(name);
+        }
+    }
+}
+
+/// After `local -n result=name`, an assignment to `result` sets `name`. One with no fixed target may set any variable.
+fn refer(shell: &mut Shell<'_>, name: &str, has_target: bool) {
+    let targets = shell.state.variables.get(name).filter(|_| has_target).cloned().unwrap_or_else(Variable::any);
+    for target in targets.values.iter().filter_map(|target| target.split('[').next()) {
+        shell.make_volatile(target, Variable::any());
+        if !pattern::is_exact(target) {
+            doubt_all(shell);
         }
     }
 }
@@ -88,6 +108,7 @@ fn declare_computed(shell: &mut Shell<'_>, words: &str) {
 /// Code that is not read may have set any variable. What a variable held is still the best guess at a path, but it decides
 /// no test any more, here or in a program.
 pub fn doubt_all(shell: &mut Shell<'_>) {
+    shell.sets_unknown_variables = true;
     Rc::make_mut(&mut shell.state.variables).values_mut().for_each(|variable| variable.is_sure = false);
     shell.state.exported.doubt_variables(|_| true);
     shell.state.exported.set_note(ProcessNote::DoubtsInherited, "");
@@ -122,11 +143,16 @@ pub fn with_exported(
     });
 }
 
-/// From here on, a variable may hold anything. The flags that were in `NODE_OPTIONS` go on counting, since any flags at all
-/// would make the script unknown.
+/// From here on, each variable that fits `name` may hold anything. The flags that were in `NODE_OPTIONS` go on counting,
+/// since any flags at all would make the script unknown.
 pub fn forget(shell: &mut Shell<'_>, name: &str) {
-    if name != "NODE_OPTIONS" {
-        shell.store(name, Variable::new(vec![ANY_TEXT.to_owned()], false));
+    if !pattern::is_exact(name) {
+        let all = shell.state.variables.clone();
+        all.keys()
+            .filter(|own| pattern::is_exact(own) && pattern::matches(name, own))
+            .for_each(|own| forget(shell, own));
+    } else if name != "NODE_OPTIONS" {
+        shell.store(name, Variable::any());
     }
 }
 

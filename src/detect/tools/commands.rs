@@ -80,6 +80,9 @@ pub fn shell(edges: &mut Edges<'_>, text: &str, process: &Process, own_file: Opt
     }
     (edges.file, edges.line) = place;
     substitutes::in_redirects(edges, &known.reading, process);
+    if known.reading.sets_unknown_variables {
+        environment::may_load_env_files(edges, process);
+    }
     if edges.context.notes_reads {
         known.opened.iter().for_each(|file| edges.reads(file, format!("reads {}", edges.modules.shown(file))));
         reads::of_shell(edges, &known.reading);
@@ -139,6 +142,7 @@ pub fn program(edges: &mut Edges<'_>, words: &[String], process: &Process, input
             reads::of_program(edges, words, &actions, process);
             let outputs = outputs::of_command(words, process);
             substitutes::in_copies(edges, words, &outputs, process);
+            substitutes::in_edits(edges, words, input, process);
             edges.outputs.extend(outputs);
         }
         None if shadow.is_some() => {}

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use super::action::owned;
 use super::edges::{Edges, Runtime};
+use super::node::Picker;
 use super::plugins::{self, Host};
 use super::programs::{BUN, NODE, program_name};
 use super::{aliases, configs, loader_hooks};
 use crate::detect::modules::Role;
 use crate::detect::modules::configs::find_data_config;
 use crate::detect::pattern::{self, ANY_TEXT};
-use crate::detect::project::{Index, parse_yaml};
+use crate::detect::project::{Index, Project, parse_yaml};
 use crate::detect::shell::{Args, Process, ProcessNote, is_among};
 use crate::detect::values::library::GRUNT_TASKS;
 use crate::detect::values::setting::Setting;
@@ -44,6 +45,26 @@ pub fn read_env_file(edges: &Edges<'_>, file: &str, process: &mut Process) {
     let text = edges.project.index.read(&edges.located(process, file)).unwrap_or_default();
     for name in RUNTIME_VARIABLES {
         assigned(&text, name).into_iter().for_each(|value| append(process, name, value));
+    }
+}
+
+/// The env files that set `NODE_OPTIONS`, in the package of a process or in a folder above it.
+pub fn env_files_with_options(project: &Project, process: &Process) -> Vec<String> {
+    let (index, here) = (&project.index, project.index.relative(&process.cwd));
+    let has_options = |file: &&String| {
+        (path::file_name(file).starts_with(".env") || file.ends_with(".env"))
+            && assigned(&index.read(file).unwrap_or_default(), "NODE_OPTIONS").is_some()
+    };
+    let find = || index.containing(".env").into_iter().filter(has_options).cloned().collect::<Vec<String>>();
+    let package = |dir: &str| project.packages.nearest(dir).map(|package| &package.dir);
+    let is_near = |dir: &str| path::ancestors(here).any(|above| above == dir) || package(dir) == package(here);
+    project.remember("env files", find).iter().filter(|file| is_near(path::parent(file))).cloned().collect()
+}
+
+/// Notes that a process may load any env file near it.
+pub fn may_load_env_files(edges: &mut Edges<'_>, process: &Process) {
+    if !env_files_with_options(edges.project, process).is_empty() {
+        edges.picks(Picker::EnvFiles, &[], process);
     }
 }
 
@@ -146,6 +167,9 @@ pub fn start(edges: &mut Edges<'_>, runtime: &Runtime) -> Runtime {
     if engine == "bun" {
         let bunfig = configs::bunfig(edges, args.value("-c --config"), &runtime.process);
         preloads.extend(bunfig.at(if args.has("--test") { "test.preload" } else { "preload" }).strings());
+    }
+    if engine == "bun" || preloads.iter().any(|module| module.contains("env")) {
+        may_load_env_files(edges, &runtime.process);
     }
     let overrides = runtime.process.variable("DOTENV_CONFIG_OVERRIDE").is_some()
         || runtime.process.args.iter().any(|word| word.starts_with("dotenv_config_override"));

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::edges::{Edges, Runtime};
 use super::node::Picker;
 use super::substitutes::is_code;
-use super::{commands, configs, entries, git_hooks, plugins, programs};
+use super::{commands, configs, entries, environment, git_hooks, plugins, programs};
 use crate::detect::modules::configs::find_config;
 use crate::detect::modules::{Modules, Resolved, Role, Target, guarded};
 use crate::detect::pattern::{self, glob};
@@ -45,7 +45,8 @@ pub fn edges(edges: &mut Edges<'_>, picker: &Picker, process: &Process) {
                 }
             }
             match name {
-                "git" | "npm" | "pnpm" | "lerna" => {}
+                "git" => git_settings(edges, words, process),
+                "npm" | "pnpm" | "lerna" => {}
                 "yarn" => yarn_plugins(edges, process),
                 _ => {
                     tool(edges, words, process);
@@ -69,7 +70,17 @@ pub fn edges(edges: &mut Edges<'_>, picker: &Picker, process: &Process) {
             entries::text_as_module(edges, text, &file, Role::Library, &Runtime::new(process));
             edges.reword(0, &format!("writes code over {target}"));
         }
-        Picker::Library { .. } => {}
+        Picker::EnvFiles => {
+            for file in environment::env_files_with_options(edges.project, process) {
+                let (first, mut runtime) = (edges.found.len(), Runtime::new(process));
+                environment::read_env_file(edges, &edges.project.index.absolute(&file), &mut runtime.process);
+                environment::start(edges, &runtime);
+                edges.line = line_of(&edges.project.index.read(&file).unwrap_or_default(), "NODE_OPTIONS");
+                edges.file = file;
+                edges.reword(first, "may be loaded, and gives later Node processes a preload");
+            }
+        }
+        Picker::Library { .. } | Picker::Edit { .. } => {}
         Picker::Bundler { guessed_source } => bundle_entries(edges, guessed_source, process),
     }
 }
@@ -123,7 +134,9 @@ fn tool(edges: &mut Edges<'_>, words: &[String], process: &Process) {
             && is_config(file)
             && project.packages.nearest(path::parent(file)).map(|it| &it.dir) == package.map(|it| &it.dir)
     };
-    let own_configs = || index.under(&here).iter().filter(is_own).cloned().collect::<Vec<String>>();
+    // A tool also looks for its config in the folders above its own, and may be given any other folder.
+    let own_configs =
+        || index.under(package.map_or(&here, |it| &it.dir)).iter().filter(is_own).cloned().collect::<Vec<String>>();
     let mut files = project.remember(&format!("configs of {name} in {here}"), own_configs).to_vec();
     let in_flags = flag_values(words).map(|(_, value)| edges.located(process, value));
     files.extend(in_flags.filter(|file| index.position(file).is_some() && is_config(file)));
@@ -155,6 +168,20 @@ fn tool(edges: &mut Edges<'_>, words: &[String], process: &Process) {
         let (file, strings) = (package.file(), running_strings(&settings.into()));
         named_in(edges, name, (&file, &index.read(&file).unwrap_or_default()), &strings, process);
     }
+}
+
+/// Many of git's settings hold a command: `git -c core.pager='node a.js'`, `git config filter.a.clean 'node a.js'`.
+fn git_settings(edges: &mut Edges<'_>, words: &[String], process: &Process) {
+    let in_flags = words.windows(2).filter(|pair| pair[0] == "-c").filter_map(|pair| Some(pair[1].split_once('=')?.1));
+    let stored = words.last().filter(|_| words.iter().any(|word| word == "config")).map(String::as_str);
+    in_flags.chain(stored).filter(|value| is_command_line(value)).for_each(|line| edges.shell_text(line, process));
+}
+
+/// Whether a text starts with a runtime, a package manager or a program that starts a browser, and has arguments.
+fn is_command_line(text: &str) -> bool {
+    let has_flag = || text.contains(" -");
+    let starts = |first| programs::starts_commands(first) || has_flag() && programs::starts_browser(first);
+    text.split_once(' ').is_some_and(|(first, _)| starts(first))
 }
 
 fn yarn_plugins(edges: &mut Edges<'_>, process: &Process) {
@@ -209,46 +236,41 @@ fn is_config(file: &str) -> bool {
             .any(|part| name.contains(part))
 }
 
-/// `buf.gen.yaml`, `.env-cmdrc` and `schema.prisma` are named after their tools, and `buffer.json` is not.
+/// `buf.gen.yaml`, `.env-cmdrc`, `.cargo/config.toml` and `schema.prisma` are named after their tools, and `buffer.json` is not.
 fn is_named_after(file: &str, tool: &str) -> bool {
     let tool = match tool {
         "ng" => "angular",
         "mdbook" => "book",
-        "lessc" => "less",
+        "git-cliff" => "cliff",
         _ => tool.trim_end_matches("-cli"),
     };
     let rest = path::file_name(file).trim_start_matches('.').strip_prefix(tool);
     let is_whole = |rest: &str| rest.starts_with(['.', '-']) || rest.starts_with("rc") || rest.starts_with("config");
-    rest.is_some_and(is_whole) && !file.contains(".github/") || path::extension(file) == tool
+    let folder = path::file_name(path::parent(file)).strip_prefix('.');
+    let is_in_folder = folder == Some(tool) && path::file_name(file).starts_with("config");
+    rest.is_some_and(is_whole) && !file.contains(".github/") || is_in_folder || path::extension(file) == tool
 }
 
 fn is_comment(line: &str) -> bool {
     ["#", "//", "/*", "*", ";", "@source"].iter().any(|opener| line.trim_start().starts_with(opener))
 }
 
-/// The strings of a config, without those under the keys whose files a tool only reads.
+/// The strings of a config. Under the keys whose files a tool only reads, just the command lines count.
 fn running_strings(config: &Setting) -> Vec<String> {
-    let (mut strings, mut pending) = (Vec::new(), vec![config]);
-    while let Some(setting) = pending.pop() {
+    let (mut strings, mut pending) = (Vec::new(), vec![(config, false)]);
+    while let Some((setting, is_read)) = pending.pop() {
         match setting {
-            Setting::Text(text) => strings.push(text.clone()),
+            Setting::Text(text) if !is_read || is_command_line(text) => strings.push(text.clone()),
             Setting::List(_) => {
                 // `[npm, run, cards]` is a command.
-                let words = setting.strings();
-                strings.extend(words.first().filter(|first| programs::starts_commands(first)).map(|_| words.join(" ")));
-                pending.extend(setting.listed());
+                strings.extend(Some(setting.strings().join(" ")).filter(|line| !is_read && is_command_line(line)));
+                pending.extend(setting.listed().into_iter().map(|item| (item, is_read)));
             }
-            Setting::Table(entries) => {
+            Setting::Table(entries) => pending.extend(entries.iter().map(|(key, value)| {
                 // Angular and its like have `projects` and `options` around everything else.
-                let is_read = |(key, value): (&str, &Setting)| {
-                    let is_command = value
-                        .exact_text()
-                        .and_then(|text| text.split_once(' '))
-                        .is_some_and(|(first, _)| programs::starts_commands(first));
-                    plugins::is_only_read(key) && key != "projects" && !is_command
-                };
-                pending.extend(entries.iter().filter(|(key, value)| !is_read((key, value))).map(|(_, value)| value));
-            }
+                let is_read = is_read || plugins::is_only_read(key) && key != "projects";
+                (value, is_read && key != "command")
+            })),
             _ => {}
         }
     }
@@ -271,7 +293,7 @@ fn named_in(edges: &mut Edges<'_>, tool: &str, (file, text): (&str, &str), strin
         // A report that is named after its tool has many thousands of strings, so only those that name something are looked for.
         let line = LazyCell::new(|| line_of(text, string));
         let go_there = |edges: &mut Edges<'_>| (edges.file, edges.line) = (file.to_owned(), *line);
-        if string.split_once(' ').is_some_and(|(first, _)| programs::starts_commands(first)) {
+        if is_command_line(string) {
             // Its row knows which of its subcommands run the commands in its config.
             if programs::runs_settings(tool) {
                 continue;

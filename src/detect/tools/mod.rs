@@ -44,6 +44,7 @@ use crate::detect::project::Project;
 use crate::detect::shell::{Invocation, Process};
 use crate::detect::values::made::Code;
 
+pub use environment::env_files_with_options;
 pub use git_hooks::hook_names;
 pub use mentioned::{MAY_LOAD, named_driver, named_file};
 pub use node::{Absent, MadeContent, MadeFile, Picker, ToolContext, ToolEdge, ToolNode};

@@ -54,6 +54,10 @@ pub enum Picker {
     Copy { source: String, target: String },
     /// The same for a text that is written over the file.
     Text { text: String, target: String },
+    /// An edit of the repo's code whose result is not known. The path is absolute, and may hold wildcards.
+    Edit { target: String },
+    /// Something that may take `NODE_OPTIONS` from an env file, for the programs that it starts.
+    EnvFiles,
     /// One of the repo's published packages, which loads some module for the package that uses it.
     Library { package: usize },
     /// Whatever makes a file that is run before it is built. Its source was guessed from its name.

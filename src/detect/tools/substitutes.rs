@@ -1,4 +1,4 @@
-//! What may run in place of the code that a command seems to run: a program on its `PATH`, the command in a variable or a flag, or a copy.
+//! What may run in place of the code that a command seems to run: a program on its `PATH`, the command in a variable or a flag, a copy or an edit.
 
 use super::edges::Edges;
 use super::node::{MadeContent, MadeFile, Picker, ToolNode};
@@ -85,11 +85,43 @@ pub fn in_copies(edges: &mut Edges<'_>, words: &[String], outputs: &[MadeFile], 
         let inside = index.under(base).iter().filter(|_| !base.is_empty() && !index.under(target).is_empty());
         let inside = inside.filter_map(|file| Some((file.clone(), path::join(target, path::strip_dir(file, base)?))));
         for (source, target) in inside.chain([(source.to_owned(), target.to_owned())]) {
-            if source != target && [&source, &target].iter().all(|file| is_code(file) && index.position(file).is_some())
-            {
-                edges.picks(Picker::Copy { source, target }, words, process);
+            let is_source = |file: &str| is_code(file) && index.position(file).is_some();
+            if source != target && is_source(&target) {
+                let edit = Picker::Edit { target: index.absolute(&target) };
+                edges.picks(if is_source(&source) { Picker::Copy { source, target } } else { edit }, words, process);
             }
         }
+    }
+}
+
+/// Notes the files that a command edits in place.
+pub fn in_edits(edges: &mut Edges<'_>, words: &[String], input: Option<&str>, process: &Process) {
+    let is_in_place = |word: &String| {
+        let letters = word.strip_prefix('-').filter(|rest| !rest.starts_with('-'));
+        word.starts_with("--in-place") || letters.is_some_and(|letters| letters.contains('i'))
+    };
+    let (name, args) = (programs::program_name(&words[0]), &words[1..]);
+    let mut targets: Vec<String> = Vec::new();
+    match name {
+        _ if edges.context.notes_reads => return,
+        "shx" if !args.is_empty() => return in_edits(edges, args, input, process),
+        "sed" | "gsed" | "perl" | "awk" | "gawk" if args.iter().any(is_in_place) => {}
+        "tee" | "replace-in-file" | "curl" | "wget" => {}
+        _ if name == "patch" || name == "git" && args.iter().any(|word| word == "apply") => {
+            let given = args.iter().filter_map(|file| edges.project.index.read(&edges.located(process, file)).ok());
+            for patch in given.chain(input.map(str::to_owned)) {
+                let files = patch.lines().filter_map(|line| line.strip_prefix("+++ ")?.split('\t').next());
+                targets
+                    .extend(files.flat_map(|file| [file, file.split_once('/').unwrap_or_default().1]).map(Into::into));
+            }
+        }
+        _ => return,
+    }
+    for target in args.iter().chain(&targets).filter(|word| is_code(word) && !word.starts_with(pattern::ANY)) {
+        let edit = Picker::Edit { target: process.locate(&pattern::of_glob(target)) };
+        // This edge is there in any folder, so that such a spawn does not count as harmless.
+        let step = format!("runs {}", edges.quoted(words));
+        edges.add(ToolNode::Picks(edit), Some(&Process::new(process.cwd.clone())), Some(step));
     }
 }
 
@@ -102,8 +134,11 @@ pub fn in_redirects(edges: &mut Edges<'_>, reading: &Reading, process: &Process)
             continue;
         }
         edges.picks(Picker::Text { text: text.clone(), target: target.to_owned() }, &[], process);
+        if !pattern::is_exact(text) {
+            edges.picks(Picker::Edit { target: index.absolute(target) }, &[], process);
+        }
         for command in reading.statements(process).filter_map(|statement| statement.invocation) {
-            let operands = command.words[1..].iter().map(|word| MadeFile {
+            let operands = command.words[1..].iter().filter(|word| is_code(word)).map(|word| MadeFile {
                 path: index.absolute(target),
                 content: MadeContent::Copy(command.process.locate(word)),
             });

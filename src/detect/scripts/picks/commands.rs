@@ -1,16 +1,34 @@
 //! What the tool of a command picks, and what a program may hand on of its arguments.
 
+use super::embedded::STYLE_COMPILERS;
+use super::handed::may_run;
 use super::pick::Pick;
 use super::reaching::Picks;
 use super::{inputs, words};
 
-use crate::detect::modules::{FileId, guarded};
+use crate::detect::modules::{Entry, FileId, Role, Target, guarded};
+use crate::detect::pattern::glob::Globs;
 use crate::detect::shell::{Process, is_among};
 use crate::detect::tools::{self, Picker, ToolNode};
+use crate::detect::values::library::runs_code;
 use crate::model::{ChainStep, path};
 
 /// These execute only configs and plugins, so they pick no route or migration.
 const LINTERS: &str = "eslint eslint_d prettier stylelint commitlint oxlint oxfmt markdownlint markdownlint-cli2";
+/// The places from which some tools and libraries run files that the rule for unclaimed files misses: those that export
+/// nothing, and those that something else imports too.
+const CONVENTIONS: [(&str, &str); 5] = [
+    ("knex umzug migrations node-pg-migrate db-migrate migrate-mongo", "**/{migration,migrations,seeds,seeders}/*"),
+    ("hexo hexo-cli", "{scripts,themes/*/scripts}/**"),
+    (
+        "nuxt nuxi nitro nitropack",
+        "{,app/,src/,server/,shared/}{components,composables,layouts,middleware,plugins,utils}/**",
+    ),
+    ("next astro", "{,src/}pages/**"),
+    ("gatsby", "gatsby-{node,ssr}.*"),
+];
+/// What stands in the text of a module that may load an env file.
+const ENV_LOADERS: [&str; 6] = ["dotenv", "loadEnv", "'.env", "\".env", "`.env", "/.env"];
 
 impl<'a> Picks<'a> {
     pub(super) fn of_picker(self, picker: &Picker, process: &Process) -> Vec<Pick> {
@@ -24,12 +42,19 @@ impl<'a> Picks<'a> {
                 picks.push(Pick::new(step));
             }
         }
-        if let Picker::Tool { words, executes_code: true } = picker {
-            let index = &self.graph.linker.modules.project.index;
+        let Picker::Tool { words, executes_code } = picker else { return picks };
+        let (index, tool) = (&self.graph.linker.modules.project.index, tools::programs::program_name(&words[0]));
+        if is_among(tool, STYLE_COMPILERS) {
+            picks.extend(self.embedded(tool, index.relative(&process.cwd)));
+        }
+        if *executes_code {
+            if !is_among(tool, LINTERS) {
+                picks.extend(self.of_picker(&Picker::EnvFiles, process));
+            }
             let places = words[1..].iter().map(|word| process.locate(word)).chain([process.cwd.clone()]);
             let dirs: Vec<String> = places.map(|place| index.relative(&place).to_owned()).collect();
             let dirs = dirs.iter().filter(|dir| !path::is_absolute(dir) && index.is_dir(dir));
-            picks.extend(dirs.flat_map(|dir| self.unclaimed(tools::programs::program_name(&words[0]), dir)));
+            picks.extend(dirs.flat_map(|dir| self.picked_by(tool, dir)));
         }
         picks
     }
@@ -54,8 +79,13 @@ impl<'a> Picks<'a> {
             || self.candidates().outside_tests.iter().filter(is_near).any(|file| self.reaches_browser(file))
     }
 
-    /// The unclaimed files that a tool may pick in the package around `dir`.
-    pub(super) fn unclaimed(self, tool: &str, dir: &str) -> Vec<Pick> {
+    /// What a tool may pick in the package around `dir` with no string that says so.
+    pub(super) fn picked_by(self, tool: &str, dir: &str) -> Vec<Pick> {
+        let embedded = if is_among(tool, LINTERS) { Vec::new() } else { self.embedded(tool, dir) };
+        [self.unclaimed(tool, dir), self.in_conventional_places(tool, dir), embedded].concat()
+    }
+
+    fn unclaimed(self, tool: &str, dir: &str) -> Vec<Pick> {
         let packages = &self.graph.linker.modules.project.packages;
         // A manifest without scripts, such as that of a layer, does not take its folder out of the package above.
         let owner = |dir: &str| packages.around(dir).find(|&at| !packages.all[at].scripts.is_empty());
@@ -72,15 +102,33 @@ impl<'a> Picks<'a> {
         self.candidates().unclaimed.iter().filter(may_pick).map(|file| Pick::of_whole_file(file, step)).collect()
     }
 
-    /// The files in the usual folders for migrations under `dir`. A library runs them all, whoever imports them too.
-    pub(super) fn migrations(self, dir: &str) -> Vec<Pick> {
-        let is_migration = |file: &&String| {
-            is_among(path::file_name(path::parent(file)), "migration migrations seeds seeders")
-                && words::folders(&self.graph.linker.modules, file)[1] == dir
+    fn in_conventional_places(self, tool: &str, dir: &str) -> Vec<Pick> {
+        let Some((_, glob)) = CONVENTIONS.iter().find(|(tools, _)| is_among(tool, tools)) else { return Vec::new() };
+        let (modules, places) = (&self.graph.linker.modules, Globs::new([glob]));
+        let is_picked = |file: &&String| {
+            path::strip_dir(file, dir).is_some_and(|inner| places.matches(inner))
+                && words::folders(modules, file)[1].len() <= dir.len()
                 && self.reaches_browser(file)
         };
-        let files = self.candidates().outside_tests.iter().filter(is_migration);
-        files.map(|file| Pick::of_whole_file(file, "can start a browser, and lies in a folder of migrations")).collect()
+        let step = format!("can start a browser, and lies where {tool} looks for code");
+        self.candidates().outside_tests.iter().filter(is_picked).map(|file| Pick::of_whole_file(file, &step)).collect()
+    }
+
+    /// A program that loads an env file hands its `NODE_OPTIONS` to the programs that it starts. A set-up file or a config
+    /// does so for other code.
+    pub(super) fn of_env_loader(self, entry: &Entry, process: &Process) -> Vec<Pick> {
+        let view = self.view();
+        if tools::env_files_with_options(&view.modules().project, process).is_empty() {
+            return Vec::new();
+        }
+        let files = view.import_closure(entry.file);
+        let loads = |&file: &FileId| {
+            view.source(file).is_ok_and(|source| ENV_LOADERS.iter().any(|mark| source.text.contains(mark)))
+        };
+        let starts_programs = |target: &Target| matches!(target, Target::Harmless(name) if runs_code(name) || may_run(name, &[]) && !name.contains("env"));
+        let mut targets = files.iter().flat_map(|&file| &view.links(file).plain).flat_map(|link| &link.targets);
+        let matters = files.iter().any(loads) && (entry.role != Role::Main || targets.any(starts_programs));
+        if matters { self.of_picker(&Picker::EnvFiles, process) } else { Vec::new() }
     }
 
     /// In `node load.js src/shot.js`, the program may hand that path to any package that it uses.

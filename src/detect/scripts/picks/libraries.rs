@@ -1,5 +1,6 @@
 //! What the packages that a file imports may pick, with no string that says so.
 
+use super::embedded::STYLE_COMPILERS;
 use super::handed::HandedReader;
 use super::pages;
 use super::pick::{Condition, Held, Pick};
@@ -15,11 +16,9 @@ use crate::model::path;
 /// Packages that find a config by a name, and execute it.
 const CONFIG_LOADERS: &str =
     "cosmiconfig lilconfig c12 unconfig @antfu/load-config bunfig rc-config-loader rechoir liftoff";
-/// Libraries that find migrations in a folder by convention, and execute them.
-const MIGRATORS: &str = "knex umzug @mikro-orm/migrations node-pg-migrate db-migrate migrate-mongo";
-/// The same for routes or commands.
-const FOLDER_LOADERS: &str = "egg sails \
-    @strapi/strapi @adonisjs/core @oclif/core hexo nitropack actionhero express-file-routing @nuxt/test-utils @nuxt/kit \
+/// Libraries that find migrations, routes or commands in a folder by convention, and execute them.
+const FOLDER_LOADERS: &str = "knex umzug @mikro-orm/migrations node-pg-migrate db-migrate migrate-mongo egg sails \
+    @strapi/strapi @adonisjs/core @oclif/core hexo hexo-cli nitropack actionhero express-file-routing @nuxt/test-utils @nuxt/kit \
     moleculer @loopback/boot loopback-boot @midwayjs/bootstrap thinkjs @sapphire/framework";
 /// Tools whose rows know all that they pick, or whose functions run only what they are handed.
 const MODELLED: &str = "vitest jest jest-cli mocha ava tsx ts-node jiti rollup rolldown";
@@ -42,8 +41,12 @@ impl<'a> Picks<'a> {
         let mut held = Vec::new();
         for link in &view.links(file).plain {
             let [Target::Harmless(package)] = &link.targets[..] else { continue };
-            let is_loader = is_among(package, CONFIG_LOADERS)
-                || [MIGRATORS, FOLDER_LOADERS].iter().any(|names| is_among(split_package(package).0, names));
+            let is_loader = is_among(package, CONFIG_LOADERS) || is_among(split_package(package).0, FOLDER_LOADERS);
+            if is_among(package, STYLE_COMPILERS) {
+                held.extend(
+                    self.embedded(package, dir).into_iter().filter_map(|pick| self.held_at(file, link.at, pick)),
+                );
+            }
             let (is_tool, config) = (is_loader || guarded::is_tool(package), self.config_of(package, file, dir));
             if !is_tool && config.is_none() || is_among(package, MODELLED) {
                 continue;
@@ -55,20 +58,15 @@ impl<'a> Picks<'a> {
                 _ => true,
             });
             for index in users {
-                let tool = tools::programs::bin_of_package(package);
-
+                let tool = tools::programs::bin_of_package(split_package(package).0);
                 let of_config = config.map(|config| {
                     let text = format!("uses {package}, which may execute {config}, and that can start a browser");
                     Pick::new([self.step(file, link.at, text)])
                 });
-                let migrations = is_among(split_package(package).0, MIGRATORS).then(|| self.migrations(dir));
-                let others = is_tool.then(|| self.unclaimed(&tool, dir)).into_iter().chain(migrations).flatten().map(
-                    |mut pick| {
-                        pick.steps
-                            .insert(0, self.step(file, link.at, format!("uses {package}, which picks files to run")));
-                        pick
-                    },
-                );
+                let others = is_tool.then(|| self.picked_by(&tool, dir)).into_iter().flatten().map(|mut pick| {
+                    pick.steps.insert(0, self.step(file, link.at, format!("uses {package}, which picks files to run")));
+                    pick
+                });
                 held.extend(of_config.into_iter().chain(others).map(|pick| (index..index + 1, pick)));
             }
         }

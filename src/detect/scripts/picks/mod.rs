@@ -10,6 +10,7 @@
 mod candidates;
 mod claims;
 mod commands;
+mod embedded;
 mod handed;
 mod inputs;
 mod libraries;
@@ -22,6 +23,7 @@ mod scan;
 mod strings;
 mod words;
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use pick::{Held, Pick};
@@ -29,9 +31,10 @@ pub use reaching::{PickCache, Picks};
 
 use super::graph::{Edge, Vertex};
 use super::refine;
-use super::search::{Goal, Search, SearchVisit};
+use super::search::{Cleared, Goal, Search, SearchVisit};
 
 use crate::detect::modules::{Entry, FileId, Role};
+use crate::detect::pattern;
 use crate::detect::reach::{FilePart, PartId, Reach};
 use crate::detect::tools::{Picker, ToolNode};
 use crate::model::ChainStep;
@@ -39,9 +42,49 @@ use crate::model::ChainStep;
 impl<'a> Picks<'a> {
     /// Shows `meet` each pick that running `start` comes to, with the chain to it.
     pub fn walk(self, start: &'a [Edge], mut meet: impl FnMut(Vec<ChainStep>, &Pick) -> ControlFlow<()>) {
+        let mut has_edit = false;
         Search::sharing(self.graph, Goal::Browser, &self.known.without_pick).walk(start, |search, visit| {
+            // Whether an edit matters depends on the rest of the script, so no such walk may clear anything for others.
+            has_edit = self.edit_at(visit).is_some();
+            if has_edit {
+                return ControlFlow::Break(());
+            }
             self.at(visit).iter().try_for_each(|pick| meet(search.chain_on(visit, &pick.steps), pick))
         });
+        if has_edit {
+            let run = self.files_run_by(start);
+            Search::sharing(self.graph, Goal::Browser, &Cleared::default()).walk(start, |search, visit| {
+                let edited = self.edit_at(visit).and_then(|edit| run.iter().find(|file| pattern::matches(edit, file)));
+                let index = &self.graph.linker.modules.project.index;
+                let step = "is edited by the script that runs it, so its code cannot be determined";
+                let edit = edited.map(|file| Pick::of_whole_file(index.relative(file), step));
+                self.at(visit).iter().chain(&edit).try_for_each(|pick| meet(search.chain_on(visit, &pick.steps), pick))
+            });
+        }
+    }
+
+    fn edit_at(self, visit: SearchVisit<'_>) -> Option<&'a str> {
+        match self.graph.vertex(visit.edge.to) {
+            Vertex::Tool(ToolNode::Picks(Picker::Edit { target })) if !target.starts_with(pattern::ANY) => Some(target),
+            _ => None,
+        }
+    }
+
+    /// The absolute paths of the modules and shell files that `start` may run.
+    fn files_run_by(self, start: &'a [Edge]) -> BTreeSet<String> {
+        let (modules, mut files) = (&self.graph.linker.modules, BTreeSet::new());
+        Search::sharing(self.graph, Goal::Browser, &Cleared::default()).walk(start, |_, visit| {
+            match self.graph.vertex(visit.edge.to) {
+                Vertex::Tool(ToolNode::ShellFile(file)) => files.extend([file.as_str()]),
+                Vertex::Tool(ToolNode::Code(entry)) => {
+                    let loaded = self.graph.linker.view(entry.resolution.clone()).import_closure(entry.file);
+                    files.extend(loaded.into_iter().map(|file| modules.path(file)));
+                }
+                _ => {}
+            }
+            ControlFlow::Continue(())
+        });
+        files.into_iter().map(|file| modules.project.index.absolute(file)).collect()
     }
 
     fn at(self, visit: SearchVisit<'a>) -> Vec<Pick> {
@@ -54,6 +97,7 @@ impl<'a> Picks<'a> {
             Vertex::Tool(ToolNode::Code(entry)) => {
                 let (process, mut picks) = (self.graph.process(visit.process), self.of_entry(entry));
                 picks.retain(|pick| pick.condition.as_ref().is_none_or(|condition| condition.holds(process)));
+                picks.extend(self.of_env_loader(entry, process));
                 if entry.role == Role::Main {
                     picks.extend(self.of_inputs(entry.file, process));
                 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::candidates::Candidates;
 use super::handed::HandedCache;
-use super::pick::Held;
+use super::pick::{Held, Pick};
 use super::strings::Named;
 use super::{claims, words};
 
@@ -29,6 +29,8 @@ pub struct PickCache {
     pub(super) strings: Memo<FileId, Vec<(u32, Named)>>,
     pub(super) in_data: Memo<FileId, Vec<(u32, Named)>>,
     pub(super) in_files: Memo<FileId, Vec<Held>>,
+    /// By extensions and package.
+    pub(super) embedded: Memo<(&'static str, String), Vec<Pick>>,
     reaching: Memo<String, bool>,
     /// By folder and command line.
     starting: Memo<(String, String), bool>,

@@ -88,6 +88,10 @@ impl Variable {
         Self { values: if is_small { values.into() } else { [ANY_TEXT.to_owned()].into() }, is_sure }
     }
 
+    pub fn any() -> Self {
+        Self::new(vec![ANY_TEXT.to_owned()], false)
+    }
+
     /// One pattern that fits all its values.
     pub fn pattern(&self) -> String {
         if let [value] = &self.values[..] { value.clone() } else { pattern::widen(&self.values) }

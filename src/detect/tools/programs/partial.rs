@@ -213,7 +213,9 @@ pub static LANGUAGES: &[ProgramRow] = &[
     row("pod", BySubcommand(&[("install update repo deintegrate cache", Reads)])),
     row("bundle", BySubcommand(&[("exec", wraps("")), ("install update check config -", Reads)])),
     row("hugo", All(&[RunsFiles("postcss.config babel.config"), ByFlag("--openBrowser -O", &OpensPage, &Reads)])),
-    row("mdbook", ByFlag("--open -o", &OpensPage, &BySubcommand(&[("build serve watch clean", Reads)]))),
+    row("mdbook", ByFlag("--open -o", &OpensPage, &BySubcommand(&[("clean", Reads),
+        // The backend mdbook-pdf prints with Chrome.
+        ("build serve watch", If(ActionCondition::Setting("book", "mdbook", "output.pdf"), &BROWSER, &Reads))]))),
     row("hardhat", BySubcommand(&[("compile build clean typechain node", RunsConfig("hardhat.config")),
         ("run", All(&[RunsConfig("hardhat.config"), OPERAND]))])),
     row("forge", BySubcommand(&[("build compile fmt clean install remappings", Reads)])),

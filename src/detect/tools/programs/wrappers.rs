@@ -12,14 +12,21 @@ use crate::detect::tools::action::{Action, UNREADABLE, line_of, owned, wrapped};
 pub fn shell(words: &[String]) -> Vec<Action> {
     let args = Args::leading(words, "-o -O -eo -euo -euxo -exo --rcfile");
     let has_letter = |letter| args.flags.iter().any(|(flag, _)| !flag.starts_with("--") && flag.contains(letter));
-    match args.rest.split_first() {
-        _ if has_letter('n') => Vec::new(),
+    let runs = match args.rest.split_first() {
+        _ if has_letter('n') => return Vec::new(),
         Some((text, rest)) if has_letter('c') => {
             vec![Action::Line(text.clone(), rest.get(1..).unwrap_or_default().to_vec())]
         }
         Some((file, rest)) if !has_letter('s') && file != "-" => vec![Action::ShellFile(file.clone(), rest.to_vec())],
         _ => vec![Action::Input { is_shell: true }],
-    }
+    };
+    let options = args.has("-O").then(|| Action::SetVariable("BASHOPTS".into(), args.values("-O").join(":")));
+    options.into_iter().chain(runs).collect()
+}
+
+/// These run the last command of a pipeline in the shell itself.
+pub fn korn_shell(words: &[String]) -> Vec<Action> {
+    shell(&[&owned(&["-O", "lastpipe"]), words].concat())
 }
 
 pub fn windows_shell(words: &[String]) -> Vec<Action> {
