@@ -1,6 +1,6 @@
 //! What a tool's JavaScript config exports, as plain data.
 
-use super::process::{Launch, fill};
+use super::process::{Launch, as_seen_by, fill};
 use crate::detect::modules::{FileId, Linker, Role, Target};
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::reach::{Nodes, Reach, Reached, Selection};
@@ -17,6 +17,7 @@ use crate::model::{Memo, limits, path};
 pub struct Configs {
     pub nodes: Nodes,
     exported: Memo<FileId, Term>,
+    settings: Memo<(FileId, Process), Setting>,
 }
 
 impl Configs {
@@ -31,8 +32,11 @@ impl Configs {
         let (mut view, file) = (linker.view(Default::default()), linker.modules.file_id(file));
         let exported = self.exported.get(file, || default_export(&Reach::new(view.clone(), &self.nodes), file));
         let launch = Launch { role: Role::Library, main: None, may_have_changed: false };
-        let filled = fill(&view, std::slice::from_ref(exported), process, &launch).remove(0);
-        setting(&mut view, &filled)
+        let read = || {
+            let filled = fill(&view, std::slice::from_ref(exported), process, &launch).remove(0);
+            setting(&mut view, &filled)
+        };
+        self.settings.get_unlocked((file, as_seen_by([exported.clone()], process)), read).clone()
     }
 }
 

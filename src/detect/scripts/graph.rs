@@ -219,7 +219,7 @@ impl<'a> ScriptGraph<'a> {
             Vertex::Tool(_) => Some(process_id),
             _ if effects.iter().any(|effect| matches!(effect.action, EffectKind::Spawn(_))) => Some(process_id),
             _ if effects.iter().all(|effect| code::is_fixed(effect)) => None,
-            _ => Some(self.process_id(process::as_seen_by(&effects, process))),
+            _ => Some(self.process_id(process::as_seen_by(effects.iter().flat_map(|it| it.terms()), process))),
         };
         self.caches.edges.get((id, self.question, self.is_coarse && self.entry(id).is_some(), relevant), || {
             match *vertex {

@@ -3,7 +3,6 @@
 use crate::detect::modules::{FileId, Role, View};
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::shell::{Process, ProcessNote};
-use crate::detect::summary::Effect;
 use crate::detect::values::fold::substitute;
 use crate::detect::values::lists;
 use crate::detect::values::term::{Input, Kind, Term};
@@ -23,12 +22,10 @@ pub fn runtime(process: &Process) -> &str {
     process.note(ProcessNote::Engine).unwrap_or("node")
 }
 
-/// A process without the arguments and variables that some effects do not read, so that more processes are alike to them.
-pub fn as_seen_by(effects: &[&Effect], process: &Process) -> Process {
+/// A process without the arguments and variables that some terms do not read, so that more processes are alike to them.
+pub fn as_seen_by(terms: impl IntoIterator<Item = Term>, process: &Process) -> Process {
     let mut seen = Process::new(process.cwd.clone());
-    for input in
-        effects.iter().flat_map(|effect| effect.terms()).flat_map(|term| term.inputs().cloned().collect::<Vec<_>>())
-    {
+    for input in terms.into_iter().flat_map(|term| term.inputs().cloned().collect::<Vec<_>>()) {
         match input {
             Input::Arguments => {
                 seen.args.clone_from(&process.args);

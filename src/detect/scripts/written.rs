@@ -15,7 +15,7 @@ use crate::detect::values::fold;
 use crate::detect::values::library::FileUse;
 use crate::detect::values::made::{self, Code};
 use crate::detect::values::term::Term;
-use crate::model::path;
+use crate::model::{limits, path};
 
 /// All that an entry may make when it runs in `folder`. The `suspects` are those of the question `Writes`.
 pub fn outputs(suspects: &Suspects<'_>, context: ToolContext<'_>, entry: &Entry, folder: &str) -> Vec<MadeFile> {
@@ -91,6 +91,9 @@ fn of_action(context: ToolContext<'_>, action: &EffectKind, process: &Process) -
         }
         _ => return Vec::new(),
     };
+    // A copy of a whole tree would pair each of its files with every other.
+    let contents =
+        if paths.len() * contents.len() > limits::ALTERNATIVES { vec![MadeContent::Unknown] } else { contents };
     let pairs = paths.iter().flat_map(|path| contents.iter().map(move |content| (path.clone(), content.clone())));
     pairs.map(|(path, content)| MadeFile { path, content }).collect()
 }

@@ -343,3 +343,8 @@ impl Body {
         if let ExprKind::Text(text) = self.kind(expr) { Some(text) } else { None }
     }
 }
+
+/// Whether the runtime calls a method of this name by itself, as `for await`, `await` and a template do.
+pub fn is_implicit_method(name: &str) -> bool {
+    matches!(name, "then" | "toString" | "toJSON" | "valueOf") || name.starts_with("Symbol.")
+}

@@ -61,7 +61,19 @@ fn module(edges: &mut Edges<'_>, file: &str, role: Role, outputs: &[MadeFile], r
         return false;
     }
     for &(output, rest) in &own {
-        content(edges, output, rest, role, runtime);
+        let MadeContent::Bundle(entries) = &output.content else {
+            content(edges, output, rest, role, runtime);
+            continue;
+        };
+        // A script may write the entry that it bundles.
+        let is_no_bundle = |other: &&MadeFile| !matches!(other.content, MadeContent::Bundle(_));
+        let others: Vec<MadeFile> = outputs.iter().filter(is_no_bundle).cloned().collect();
+        for entry in entries {
+            let is_in_repo = edges.project.index.position(edges.project.index.relative(entry)).is_some();
+            if !module(edges, entry, role, &others, runtime) || is_in_repo {
+                source_file(edges, entry, role, runtime);
+            }
+        }
     }
     // Unless it is a bundle, it may import the other modules that were put near it.
     let is_bundle = own.iter().all(|(output, _)| matches!(output.content, MadeContent::Bundle(_)));

@@ -1,6 +1,6 @@
 //! Python is judged by its imports. A driver makes it `browser`, and any module that can start something leaves it unknown.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
@@ -59,7 +59,8 @@ fn imports(text: &str) -> Vec<(u32, String)> {
     });
     let (mut found, mut is_in_string) = (Vec::new(), false);
     for (number, line) in (1..).zip(text.lines()) {
-        let statements = line.split(';').filter_map(|statement| IMPORT.captures(statement.trim_start()));
+        let statements = line.split(';').filter(|statement| statement.contains("import "));
+        let statements = statements.filter_map(|statement| IMPORT.captures(statement.trim_start()));
         for import in statements.filter(|_| !is_in_string && !line.trim_start().starts_with('#')) {
             let names = import[2].split(',').filter_map(|name| name.split_whitespace().next());
             match import.get(1).map(|from| from.as_str()) {
@@ -69,7 +70,8 @@ fn imports(text: &str) -> Vec<(u32, String)> {
                 None => found.extend(names.map(|name| (number, name.to_owned()))),
             }
         }
-        is_in_string ^= (line.matches("\"\"\"").count() + line.matches("'''").count()) % 2 == 1;
+        let marks = ["\"\"\"", "'''"].into_iter().filter(|mark| line.contains(mark));
+        is_in_string ^= marks.flat_map(|mark| line.matches(mark)).count() % 2 == 1;
     }
     found
 }
@@ -108,12 +110,12 @@ pub fn edges(edges: &mut Edges<'_>, run: &Python, words: &[String], process: &Pr
     }
     let start = files.first().map_or(here.clone(), |file| path::parent(file).to_owned());
     let place = (edges.file.clone(), edges.line);
-    let (mut text, mut own, mut next) = (code.unwrap_or_default().to_owned(), None::<String>, 0);
+    let (mut modules, mut own, mut next) = (Arc::new(imports(code.unwrap_or_default())), None::<String>, 0);
     loop {
-        for (line, module) in imports(&text) {
+        for &(line, ref module) in modules.iter() {
             let beside = own.as_deref().map_or(here.as_str(), path::parent);
             let local =
-                local_files(edges, &[beside, &start, &here][..if module.starts_with('.') { 1 } else { 3 }], &module);
+                local_files(edges, &[beside, &start, &here][..if module.starts_with('.') { 1 } else { 3 }], module);
             let package = module.split('.').next().unwrap_or_default();
             if is_among(package, DRIVERS) && local_files(edges, &[&start], package).is_empty() {
                 (edges.file, edges.line) = own.map_or(place.clone(), |file| (file, line));
@@ -124,7 +126,9 @@ pub fn edges(edges: &mut Edges<'_>, run: &Python, words: &[String], process: &Pr
             files.extend(local.into_iter().filter(|file| !files.contains(file)).collect::<Vec<_>>());
         }
         let Some(file) = files.get(next) else { break };
-        (text, own, next) = (index.read(file).unwrap_or_default(), Some(file.clone()), next + 1);
+        let read = || imports(&index.text(file).unwrap_or_default());
+        (modules, own, next) =
+            (edges.project.remember(&format!("Python in {file}"), read), Some(file.clone()), next + 1);
     }
     let program = program_name(words.first().map_or("python", String::as_str)).to_owned();
     let step = format!("runs `{program}`, a program that guardlint cannot read");

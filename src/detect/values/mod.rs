@@ -9,6 +9,7 @@ pub mod command_line;
 mod disk;
 mod evaluate;
 mod events;
+mod fields;
 pub mod flow;
 pub mod fold;
 pub mod frames;

@@ -5,14 +5,15 @@
 
 use smallvec::SmallVec;
 
+use super::fields;
 use super::flow::Flow;
-use super::flow::graph::{Change, Definition, FlowKey, GLOBAL, Token, TokenKind, Use, Write, WriteId};
+use super::flow::graph::{Change, Definition, FlowKey, GLOBAL, Token, TokenKind, Write, WriteId};
 use super::fold::{self, Heap, Keys, fold, merge_picks, substitute, unary};
 use super::lists::{self, many, spread};
 use super::term::{FunctionId, Kind, Limit, NodeId, ObjectClass, Op, Term, TokenId};
 use crate::detect::modules::FileId;
 use crate::detect::syntax::{CallStyle, Context, Operator};
-use crate::model::{Span, limits};
+use crate::model::limits;
 
 /// Gives the terms of a flow graph's nodes.
 pub trait TermReader<'a>: Heap<'a> + Sized {
@@ -161,7 +162,10 @@ fn property<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &Term, ask
     if let TokenKind::Namespace(file) = flow[token].kind {
         return export(reader, file, key, &mut Vec::new());
     }
-
+    if key.exact_text() == Some("__proto__") {
+        let prototypes = flow[token].delegate_nodes.iter().map(|&prototype| own(reader, object, prototype));
+        return prototypes.collect::<Term>().or(Term::unknown());
+    }
     let is_relevant =
         |change| matches!(change, Change::Store(own_key) if may_be(own_key, key)) || change == Change::Delegate;
     let mut values = vec![literal_property(reader, object, key, asked)];
@@ -183,33 +187,15 @@ fn property<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &Term, ask
             }
         });
     }
-    // A field that a constructor sets is there before anything reads it.
-    if values.len() > 1 && reader.flow()[token].prototype.is_some() && *values[0].kind() == Kind::Undefined {
-        let flow = reader.flow();
-        let is_certain = |write: &Write<'_>| {
-            let is_bound = object.operands().iter().any(|binding| *binding.kind() == Kind::Binding(write.function));
-            is_bound
-                && is_set_first(flow, write)
-                && matches!(write.change, Change::Store(FlowKey::Named(name)) if key.as_text() == Some(name))
-        };
-        if flow[token].writes.iter().any(|&write| is_certain(&flow[write])) {
-            values.remove(0);
-        }
+    if values.len() > 1
+        && flow[token].prototype.is_some()
+        && *values[0].kind() == Kind::Undefined
+        && key.as_text().is_some_and(|name| fields::is_set_before_any_read(flow, token, object.operands(), name))
+    {
+        values.remove(0);
     }
     values.push(changed_elsewhere(&flow[token]));
     values.into_iter().collect()
-}
-
-/// Whether a write to `this` always happens, and before its function calls a method that could read the field.
-fn is_set_first(flow: &Flow<'_>, write: &Write<'_>) -> bool {
-    let (function, start) = (&flow[write.function], flow[flow[write.function].result].span.start);
-    let before = Span { start, end: write.span.start.max(start) };
-    let calls_method = |used: &Use| matches!(*used, Use::Receiver(site) if flow[site].style == CallStyle::Plain && before.contains(flow[site].span));
-    write.context.condition.is_none()
-        && !write.context.is_in_loop
-        && function.parent.is_some()
-        && !flow[write.target].uses.iter().any(calls_method)
-        && flow.view.source(function.file).is_ok_and(|source| source.mentions("try", before).next().is_none())
 }
 
 /// What an object's literal and its prototype give for a key. A later property hides an earlier one.
@@ -240,7 +226,7 @@ fn literal_property<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &T
                 let source = own(reader, object, value);
                 let operands = [source, key.clone()];
                 let copied = fold(reader, Op::Member, &operands);
-                if key.exact_text().is_some() {
+                if key.exact_text().is_some_and(|name| !may_only_inherit(reader.flow(), value, name)) {
                     let hides_nothing = *found.kind() == Kind::Undefined;
                     let unset = if hides_nothing { Term::never() } else { fold(reader, Op::Unset, &operands) };
                     fold(reader, Op::Js(Operator::Default), &[copied, found]).or(unset)
@@ -251,6 +237,13 @@ fn literal_property<'a>(reader: &mut impl TermReader<'a>, object: &Term, key: &T
         };
     }
     found
+}
+
+/// Whether a node may hold an instance that has a key from its prototype alone. A spread leaves that out.
+fn may_only_inherit(flow: &Flow<'_>, node: NodeId, name: &str) -> bool {
+    let lists = |token: TokenId| flow[token].properties.iter().any(|(key, _)| *key == Some(FlowKey::Named(name)));
+    let mut instances = flow[node].tokens.iter().filter(|&&token| flow[token].prototype.is_some() && !lists(token));
+    instances.any(|&instance| flow[instance].delegates.iter().copied().any(lists))
 }
 
 fn inherited<'a>(reader: &mut impl TermReader<'a>, source: &Term, key: &Term, asked: &mut Vec<Term>) -> Term {

@@ -163,7 +163,7 @@ fn lower_object(walker: &mut Walker<'_, '_>, node: Node<'_>) -> ExprKind {
             _ => (None, walker.escaping(entry)),
         };
         let property = property_of(walker, key, value);
-        if is_called_implicitly(&property) {
+        if is_called_implicitly(&walker.out.body, &property) {
             walker.escape(value);
         }
         properties.push(property);

@@ -175,9 +175,13 @@ pub fn lower_class(walker: &mut Walker<'_, '_>, node: Node<'_>) -> ExprId {
                 _ => {}
             }
         }
-        let implicit: Vec<Key> =
-            methods.iter().filter(|method| is_called_implicitly(method)).filter_map(|it| it.key.clone()).collect();
-        statics.iter().filter(|it| is_called_implicitly(it)).for_each(|it| walker.escape(it.value));
+        let implicit = |all: &[Property]| -> Vec<Property> {
+            all.iter().filter(|it| is_called_implicitly(&walker.out.body, it)).cloned().collect()
+        };
+        let (of_class, implicit) = (implicit(&statics), implicit(&methods));
+        let (named, computed): (Vec<_>, _) = implicit.into_iter().partition(|it| matches!(it.key, Some(Key::Named(_))));
+        of_class.iter().chain(&computed).for_each(|it| walker.escape(it.value));
+        let implicit = named.into_iter().filter_map(|method| method.key).collect();
         let body = in_new_body(walker, node, |walker| {
             lower_initializer(walker, node, &of_instance, implicit, parent.is_some())
         });
@@ -226,8 +230,9 @@ fn lower_initializer(
     }
     let this = walker.name("this", class);
     for key in implicit {
-        let method = walker.add(ExprKind::Member(this, key), class);
-        walker.escape(method);
+        // `await` gives what `then` passes on, which is not the object itself.
+        let used = if key.name() == Some("then") { this } else { walker.add(ExprKind::Member(this, key), class) };
+        walker.escape(used);
     }
     let inherited = |walker: &mut Walker<'_, '_>| has_parent.then(|| (walker.name("super", class), CallStyle::Super));
     if let Some((callee, style)) = constructor.or_else(|| inherited(walker)) {

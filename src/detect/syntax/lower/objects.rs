@@ -4,9 +4,6 @@ use super::super::facts::*;
 use super::walker::Walker;
 use crate::detect::tree::Node;
 
-/// Methods that the language calls by itself, as `for await`, `await` and a template do.
-const IMPLICIT_METHODS: [&str; 4] = ["then", "toString", "toJSON", "valueOf"];
-
 /// `object.key`, with the span of `node`.
 pub fn lower_member(walker: &mut Walker<'_, '_>, mut object: ExprId, key: Node<'_>, node: Node<'_>) -> ExprId {
     if walker.out.body.is_name(object, "super") {
@@ -38,14 +35,25 @@ pub fn computed_key(walker: &mut Walker<'_, '_>, node: Node<'_>) -> Key {
 
 /// A setter is kept under a key of its own, since reading the property does not give it.
 pub fn property_of(walker: &mut Walker<'_, '_>, key: Option<Key>, value: ExprId) -> Property {
-    let Some(name) = key.as_ref().and_then(Key::name) else { return Property { key, value } };
+    let is_setter = kind_of(&walker.out.body, value) == Some(FunctionKind::Setter);
+    let Some(name) = key.as_ref().and_then(Key::name) else {
+        // A store under any name may call `set [name](value) {}`.
+        is_setter.then(|| walker.escape(value));
+        return Property { key: if is_setter { Some(Key::Named("set ".into())) } else { key }, value };
+    };
     walker.name_function(value, name);
-    let body = &walker.out.body;
-    let is_setter = matches!(body.kind(value), ExprKind::Function(inner) if body[*inner].kind == FunctionKind::Setter);
     Property { key: if is_setter { Some(Key::Named(format!("set {name}").into())) } else { key }, value }
 }
 
-pub fn is_called_implicitly(property: &Property) -> bool {
-    let name = property.key.as_ref().and_then(Key::name);
-    name.is_some_and(|name| IMPLICIT_METHODS.contains(&name) || name.starts_with("Symbol."))
+fn kind_of(body: &Body, value: ExprId) -> Option<FunctionKind> {
+    if let ExprKind::Function(inner) = body.kind(value) { Some(body[*inner].kind) } else { None }
+}
+
+/// A method under a computed key mostly answers to a symbol, as `[inspect.custom]() {}` does.
+pub fn is_called_implicitly(body: &Body, property: &Property) -> bool {
+    match &property.key {
+        Some(Key::Named(name)) => is_implicit_method(name),
+        Some(Key::Computed(_)) => kind_of(body, property.value) == Some(FunctionKind::Method),
+        None => false,
+    }
 }

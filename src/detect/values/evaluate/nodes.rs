@@ -193,7 +193,11 @@ impl<'a> Evaluator<'a> {
             Definition::Call(site) => {
                 let plain = if self.flow[site].is_replaced { Term::never() } else { self.plain_call(site) };
                 let value: Term = self.all(&self.flow[site].models.clone()).into_iter().chain([plain]).collect();
-                if self.is_promise_of_nothing(site, &value) { Term::unknown() } else { value }
+                match value {
+                    _ if self.is_promise_of_nothing(site, &value) => Term::unknown(),
+                    _ if self.flow.may_change_result(site) => value.or(Term::unknown()),
+                    _ => value,
+                }
             }
             Definition::PlainCall(site) => self.plain_call(site),
             Definition::Data(value, token) => {

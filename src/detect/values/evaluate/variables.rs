@@ -55,7 +55,7 @@ impl<'a> Evaluator<'a> {
             let value = in_context(self, &value, &own_frames);
             all.push(merge_picks(self, value));
         }
-        lists::bounded(all.into_iter().collect())
+        lists::bounded(fold::with_located_program(all.into_iter().collect()))
     }
 
     /// What the code in the slice stores under a key of something of the runtime: `process.env.NAME = value`.

@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 
 use super::graph::*;
-use crate::detect::syntax::{CallStyle, Context, Operator};
+use crate::detect::syntax::{CallStyle, Context, Operator, is_implicit_method};
 use crate::detect::values::term::{FramePosition, FunctionId, Kind, NodeId, ObjectClass, Op, Term, TokenId};
 use crate::model::Span;
 
@@ -246,32 +246,57 @@ impl<'g, 'a> Builder<'g, 'a> {
         self.graph.add_use(value, Use::Stored);
         match change {
             Change::Set(key) => self.graph.add_use(key, Use::Stored),
-            Change::Store(FlowKey::Named(name)) => {
-                let (writes, setter) = self.graph.properties.entry(name).or_default();
-                writes.push(write);
-                if let Some(setter) = *setter {
-                    self.call_setter(write, setter);
-                }
+            Change::Store(key @ FlowKey::Named(name)) => {
+                self.notice_write(name, write);
                 self.notice_setter(name);
+                self.call_implicitly(objects, key, value);
             }
+            Change::Store(FlowKey::Computed(_)) | Change::Delegate => self.notice_write(ANY_KEY, write),
             _ => {}
         }
         write
     }
 
-    /// Once there is a setter of some name, each write to that name may call one.
+    /// The runtime calls some methods by itself, as in `${object}`, and they may change the object.
+    pub fn call_implicitly(&mut self, object: NodeId, key: FlowKey<'_>, method: NodeId) {
+        if matches!(key, FlowKey::Named(name) if is_implicit_method(name)) {
+            self.call(method, object, vec![ListPart::Many(UNKNOWN)]);
+        }
+        // `await` gives what `then` passes on, which is not the object itself.
+        if key == FlowKey::Named("then") {
+            self.graph.copy(object, LENT);
+        }
+    }
+
+    fn notice_write(&mut self, name: &'a str, write: WriteId) {
+        let (writes, setter) = self.graph.properties.entry(name).or_default();
+        writes.push(write);
+        if let Some(setter) = *setter {
+            self.call_setter(write, setter);
+        }
+    }
+
+    /// Once there is a setter of some name, each write to that name, or to a computed one, may call one.
     fn notice_setter(&mut self, key: &'a str) {
         let Some(name) = key.strip_prefix("set ") else { return };
-        let (writes, setter) = self.graph.properties.entry(name).or_default();
-        if setter.replace(key).is_none() {
-            writes.clone().into_iter().for_each(|write| self.call_setter(write, key));
+        for (name, key) in [(name, key), (ANY_KEY, ALL_SETTERS)] {
+            let (writes, setter) = self.graph.properties.entry(name).or_default();
+            if setter.replace(key).is_none() {
+                writes.clone().into_iter().for_each(|write| self.call_setter(write, key));
+            }
         }
     }
 
     fn call_setter(&mut self, write: WriteId, key: &'a str) {
-        let Write { function, span, context, target, value, .. } = self.graph[write];
+        let Write { function, span, context, target, change, mut value, .. } = self.graph[write];
         let mut there = Builder::new(self.graph, function, span, context);
-        let setter = there.member(target, key);
+        let mut setter = there.member(target, key);
+        if key == ALL_SETTERS {
+            setter = there.joined(Definition::Tokens, &[setter]);
+        }
+        if change == Change::Delegate {
+            value = there.read(value, FlowKey::Computed(UNKNOWN));
+        }
         let site = there.site(setter, target, vec![ListPart::One(value)], CallStyle::Plain);
         self.graph[site].modelled_args = 1;
     }

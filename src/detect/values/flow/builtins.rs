@@ -51,6 +51,11 @@ pub fn model(b: &mut Builder<'_, '_>, name: &str, site: SiteId) -> NodeId {
             first
         }
         ("util", "promisify") => promisified(b, first),
+        ("util", "inherits") => {
+            let [heir, parent] = [first, second].map(|class| b.member(class, "prototype"));
+            b.change(heir, Change::Delegate, parent);
+            UNDEFINED
+        }
         ("module", "createRequire") => loader(b, LoaderKind::Require, first),
         ("tslib", "__importDefault") => b.object(&[(None, first), (Some(FlowKey::Named("default")), first)]),
         // It gives a function that hands a config back with Next's own settings added.
@@ -238,6 +243,7 @@ fn of_objects(b: &mut Builder<'_, '_>, name: &str, args: &[ListPart]) -> NodeId 
             let object = descriptor(b, key);
             b.object(&[(Some(FlowKey::Computed(key)), object)])
         }
+        "getPrototypeOf" => b.member(first, "__proto__"),
         "setPrototypeOf" => {
             b.change(first, Change::Delegate, second);
             first

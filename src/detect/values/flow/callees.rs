@@ -177,6 +177,23 @@ pub fn call_missing_method(graph: &mut FlowGraph<'_>, site: SiteId) {
     }
 }
 
+/// A parent that is not read makes instances of the class that its method is called on: `Report.findOne()`, `Steps.from(list)`.
+pub fn call_inherited_static(graph: &mut FlowGraph<'_>, site: SiteId) {
+    let Site { function, span, context, callee, receiver, .. } = graph[site];
+    let is_unescaped_heir = |&token: &TokenId| {
+        matches!(graph[token], Token { kind: TokenKind::Function(..), prototype: Some(_), has_escaped: false, .. })
+    };
+    let is_foreign = |&token: &TokenId| matches!(graph[token].kind, TokenKind::Opaque | TokenKind::Library(_));
+    if matches!(graph[callee].definition, Definition::Member(..))
+        && graph[callee].tokens.iter().any(is_foreign)
+        && let Some(class) = graph[receiver].tokens.iter().copied().find(is_unescaped_heir)
+    {
+        let mut b = Builder::new(graph, function, span, context);
+        let class = b.holding(Definition::Tokens, class);
+        b.escape(class);
+    }
+}
+
 /// Sends a call's arguments to the parameters. From a spread on, any argument may be at any place.
 fn bind(graph: &mut FlowGraph<'_>, site: SiteId, function: FunctionId) {
     let certain = graph[site].args.iter().take_while(|part| matches!(part, ListPart::One(_))).count();

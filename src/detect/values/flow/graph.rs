@@ -49,6 +49,8 @@ pub const RUNTIME: FunctionId = FunctionId(0);
 pub const ANY_KEY: &str = "\0any";
 /// The cell of what a read with a computed key may give.
 pub const ALL_KEYS: &str = "\0all";
+/// The cell of what a write with a computed key may call.
+pub const ALL_SETTERS: &str = "set \0all";
 /// The cell of an array's or a Set's elements, and of a Map's keys and values.
 pub const ELEMENTS: &str = "\0elements";
 
@@ -340,6 +342,9 @@ impl<'a> FlowGraph<'a> {
         self[heir].delegate_nodes.push(value);
         self.add_use(value, Use::Delegate(heir));
         self.sinks_of(heir).for_each(|sink| self.copy(value, sink));
+        if let Some(&cell) = self.cells.get(&(heir, "__proto__")) {
+            self.copy(value, cell);
+        }
     }
 
     /// The variable that a name means in a scope of a function, from there outwards.
@@ -376,6 +381,25 @@ impl<'a> FlowGraph<'a> {
         let is_promise = |value: &Term| matches!(value.kind(), Kind::External(name) if name.starts_with(":Promise"));
         matches!(callee.definition, Definition::Member(_, FlowKey::Named("then" | "catch" | "finally")))
             || callee.tokens.iter().filter_map(|&token| self.library_term(token)).any(is_promise)
+    }
+
+    /// Whether a call makes a URL or a match, and code stores to that: `url.pathname = other`. Neither has a token to note that.
+    pub fn may_change_result(&self, site: SiteId) -> bool {
+        let callee = &self[self[site].callee];
+        let is_url = |value: &Term| matches!(value.kind(), Kind::External(name) if library::makes_url(name));
+        let makes_object = matches!(callee.definition, Definition::Member(_, FlowKey::Named("match" | "exec")))
+            || callee.tokens.iter().filter_map(|&token| self.library_term(token)).any(is_url);
+        let (mut pending, mut seen) = (Vec::from_iter(makes_object.then_some(self[site].result)), FxHashSet::default());
+        while let Some(node) = pending.pop() {
+            for &used in &self[node].uses {
+                match used {
+                    Use::Copy(to) if seen.insert(to) => pending.push(to),
+                    Use::Changed(write) if self[write].change.may_alter_path() => return true,
+                    _ => {}
+                }
+            }
+        }
+        false
     }
 
     /// The calls of `process.chdir` and its like in the slice.

@@ -204,7 +204,9 @@ fn reading(b: &mut Builder<'_, '_>, name: &str, receiver: NodeId, args: &[ListPa
         "at" => b.fold(Op::Member, &[list, first], &[list]),
         "deref" => b.element_at(list, 0),
         "next" => {
-            let (element, done) = (b.element(list), UNKNOWN);
+            // An iterator stands for the array of what it has left.
+            let (element, done, nothing) = (b.element(list), UNKNOWN, b.list(&[]));
+            b.change(receiver, Change::Rearrange, nothing);
             b.object(&[(Some(FlowKey::Named("value")), element), (Some(FlowKey::Named("done")), done)])
         }
         "slice" => {

@@ -6,7 +6,7 @@ use super::graph::{ListPart, *};
 use crate::detect::modules::{FileId, LoadMode, Target};
 use crate::detect::reach::FileSlice;
 use crate::detect::syntax::scan::Hit;
-use crate::detect::syntax::{Body, Context, Operator, Source, Statement};
+use crate::detect::syntax::{Body, Context, ExprKind, Operator, Source, Statement};
 use crate::detect::values::library;
 use crate::detect::values::term::{Input, Kind, NodeId, Op, Term};
 use crate::model::Span;
@@ -63,10 +63,7 @@ pub fn set_up<'a>(b: &mut Builder<'_, 'a>, file: FileId, source: &Source, body: 
             return;
         }
     }
-    let is_replaced = body.statements.iter().any(|statement| {
-            matches!(*statement, Statement::Assign { target, context: Context { condition: None, .. }, .. }
-                if body.named_member(target).is_some_and(|(object, key)| key == "exports" && body.is_name(object, "module")))
-        });
+    let is_replaced = replaces_exports(body);
     let is_member = |hit: &Hit| {
         source.text[..hit.at as usize].ends_with(['.', '"', '\''])
             && source.text[hit.at as usize..].starts_with("require")
@@ -89,6 +86,21 @@ pub fn set_up<'a>(b: &mut Builder<'_, 'a>, file: FileId, source: &Source, body: 
         b.assign(variable, Change::Initialize, value);
         b.graph.module(file).implicit.insert(name, variable);
     }
+}
+
+/// Whether a module always sets `module.exports`, and has stored nothing in the first one, which a cycle of imports could see.
+fn replaces_exports(body: &Body) -> bool {
+    let is_exports =
+        |expr| body.named_member(expr).is_some_and(|(object, key)| key == "exports" && body.is_name(object, "module"));
+    let decides = |statement: &Statement| {
+        let &Statement::Assign { target, context, .. } = statement else { return None };
+        match *body.kind(target) {
+            _ if is_exports(target) => context.condition.is_none().then_some(true),
+            ExprKind::Member(object, _) if is_exports(object) || body.is_name(object, "exports") => Some(false),
+            _ => None,
+        }
+    };
+    body.statements.iter().find_map(decides) == Some(true)
 }
 
 /// Whether a test such as `require.main === module` holds for the main module alone.

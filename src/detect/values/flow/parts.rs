@@ -253,6 +253,16 @@ pub enum Change<'a> {
     Pop,
 }
 
+impl Change<'_> {
+    /// Whether it may give a URL another path, or a list other elements.
+    pub fn may_alter_path(self) -> bool {
+        match self {
+            Self::Store(FlowKey::Named(key)) => matches!(key, "href" | "pathname") || key.parse::<u32>().is_ok(),
+            change => !matches!(change, Self::Set(_)),
+        }
+    }
+}
+
 pub struct Module<'a> {
     pub top: FunctionId,
     pub namespace: TokenId,

@@ -1,7 +1,7 @@
 //! The worklist. It passes each token on by each use of its node, once. It ends because sets only grow.
 
 use super::build::Builder;
-use super::callees::{call, call_missing_method};
+use super::callees::{call, call_inherited_static, call_missing_method};
 use super::graph::*;
 use super::methods;
 use crate::detect::pattern::ANY_TEXT;
@@ -20,7 +20,10 @@ pub fn solve(graph: &mut FlowGraph<'_>) {
                 SolverTask::Cell(cell) => connect_cell(graph, cell),
             }
         }
-        (0..graph.sites.len() as u32).for_each(|site| call_missing_method(graph, SiteId(site)));
+        for site in (0..graph.sites.len() as u32).map(SiteId) {
+            call_missing_method(graph, site);
+            call_inherited_static(graph, site);
+        }
     }
 }
 
@@ -171,10 +174,18 @@ fn connect_cell(graph: &mut FlowGraph<'_>, cell: NodeId) {
     };
     for (other_key, other) in others.into_iter().filter(|&(_, other)| other < cell) {
         match (key, other_key) {
+            _ if [key, other_key].iter().any(|key| key.starts_with("set ") || *key == "__proto__") => {}
             ("constructor" | "prototype" | ELEMENTS, _) | (_, "constructor" | "prototype" | ELEMENTS) => {}
             (ANY_KEY, _) | (_, ALL_KEYS) => graph.copy(cell, other),
             _ => graph.copy(other, cell),
         }
+    }
+    if key == "__proto__" {
+        graph[token].delegate_nodes.clone().into_iter().for_each(|prototype| graph.copy(prototype, cell));
+        graph.hold(cell, OPAQUE);
+    } else if key.starts_with("set ") && key != ALL_SETTERS {
+        let all = graph.cell(token, ALL_SETTERS);
+        graph.copy(cell, all);
     }
     graph[token].delegates.clone().into_iter().for_each(|delegate| inherit(graph, token, delegate, key, cell));
     if key != "constructor" {
@@ -195,8 +206,9 @@ fn connect_cell(graph: &mut FlowGraph<'_>, cell: NodeId) {
 fn sink(graph: &mut FlowGraph<'_>, token: TokenId, sink: NodeId) {
     let held = &mut graph[token];
     match (sink, &held.kind) {
-        // A package changes data. It has no use for the properties of a function or of a module.
-        (LENT, TokenKind::Function(..) | TokenKind::Namespace(_)) => return,
+        // A package changes data, such as a callback's result. It has no use for the properties of a function or of a module.
+        (LENT, &TokenKind::Function(function, _)) => return graph.copy(graph[function].result, LENT),
+        (LENT, TokenKind::Namespace(_)) => return,
         (LENT, _) => held.is_lent = true,
         (LOST, _) => held.is_lost = true,
         _ => held.has_escaped = true,

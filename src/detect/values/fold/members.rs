@@ -150,7 +150,9 @@ pub fn keys<'a>(heap: &mut impl Heap<'a>, object: &Term) -> Term {
                 }
             }
             // Two sources may have the same key, so then their number and order are not known.
-            let is_exact = removed.is_empty() && (!has_others || parts.len() == 1);
+            // Keys that are numbers come first, wherever they stand.
+            let is_number = |key: &Term| key.exact_text().is_some_and(|key| key.parse::<u32>().is_ok());
+            let is_exact = removed.is_empty() && (parts.len() == 1 || !has_others && !parts.iter().any(is_number));
             let list = lists::list(parts);
             if is_exact {
                 list

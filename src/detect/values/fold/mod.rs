@@ -68,13 +68,30 @@ pub fn apply<'a, H: Heap<'a>>(heap: &mut H, op: Op, operands: &[Term]) -> Term {
     lists::bounded(result)
 }
 
+/// The program that `process.env.BUN_BIN` is, beside `'bun'`.
+fn located_program(variable: &Term, program: &Term) -> Option<Term> {
+    let Kind::Process(Input::Variable(name)) = variable.kind() else { return None };
+    let is_located = program.exact_text().is_some_and(|program| locates(name, program));
+    is_located.then(|| pending(&Op::Library("variable:program".into()), &[variable.clone(), program.clone()]))
+}
+
+/// The same among the alternatives of a value: `if (process.env.BUN_BIN) return process.env.BUN_BIN; return 'bun'`.
+pub fn with_located_program(value: Term) -> Term {
+    let is_locator = |input: &Input| matches!(input, Input::Variable(_));
+    if !value.inputs().any(is_locator) {
+        return value;
+    }
+    let mut cases = Vec::new();
+    guarded_alternatives(&value, &Kind::Bool(true).into(), &mut cases);
+    let located = |own: &Term| cases.iter().find_map(|(_, program)| located_program(own, program));
+    let case = |(guard, own): &(Term, Term)| Term::when(guard.clone(), located(own).unwrap_or_else(|| own.clone()));
+    if cases.iter().any(|(_, own)| located(own).is_some()) { cases.iter().map(case).collect() } else { value }
+}
+
 /// `a || b`, `a && b`, `a ?? b` and a default value.
 fn logical<'a>(heap: &mut impl Heap<'a>, operator: Operator, left: &Term, right: &Term) -> Term {
-    if let (Kind::Process(Input::Variable(name)), Some(program)) = (left.kind(), right.exact_text())
-        && operator != Operator::And
-        && locates(name, program)
-    {
-        return pending(&Op::Library("variable:program".into()), &[left.clone(), right.clone()]);
+    if let Some(program) = located_program(left, right).filter(|_| operator != Operator::And) {
+        return program;
     }
     // The long form repeats `left`, and is needed only to bring objects into view before the process is known.
     if !left.is_known() && (left.is_open() || !left.has_heap() && !right.has_heap()) {

@@ -81,7 +81,7 @@ fn find_behaviour(name: &str) -> Behaviour {
         }
         "glob" | "minimist" | "mri" | "meow" => Behaviour::MakesData,
         "util" if member == "parseArgs" => Behaviour::MakesData,
-        "util" if is("promisify deprecate") => Behaviour::Modelled,
+        "util" if is("promisify deprecate inherits") => Behaviour::Modelled,
         "module" if member == "createRequire" => Behaviour::Modelled,
         "jiti" if member.is_empty() || member == "createJiti" => Behaviour::Modelled,
         "proxyquire" if is("noCallThru callThru noPreserveCache preserveCache") => Behaviour::Modelled,

@@ -35,6 +35,10 @@ pub fn changes_folder(name: &str) -> bool {
     is_among(name, "process:chdir zx:cd zx/core:cd shelljs:cd shelljs:pushd :cd :pushd :Deno.chdir")
 }
 
+pub fn makes_url(name: &str) -> bool {
+    matches!(split(name).1, "URL" | "pathToFileURL")
+}
+
 pub fn is_argv(object: &Term, key: &str) -> bool {
     key == "argv" && matches!(object.kind(), Kind::External(name) if matches!(&**name, "process:" | "bun:"))
 }

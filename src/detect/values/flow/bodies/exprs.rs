@@ -159,7 +159,12 @@ impl<'a> Lowering<'_, 'a> {
                 let nodes: Vec<NodeId> = operands.iter().map(|&operand| self.at(operand)).collect();
                 match operator {
                     Operator::Choice => {
-                        let test = self.flag(operands[0]).unwrap_or(nodes[0]);
+                        // The words of `[...(isLocal ? ['node', cli] : ['npm']), 'test']` stay together.
+                        let is_list = |&branch: &ExprId| matches!(self.body.kind(branch), ExprKind::Array(words) if !words.is_empty());
+                        let test = match self.flag(operands[0]) {
+                            None if operands[1..].iter().all(is_list) => self.same_everywhere(nodes[0]),
+                            flag => flag.unwrap_or(nodes[0]),
+                        };
                         self.b.choice(test, nodes[1], nodes[2])
                     }
                     Operator::And => {
@@ -179,22 +184,8 @@ impl<'a> Lowering<'_, 'a> {
             ExprKind::Object(properties) => {
                 let object = self.b.token(ObjectClass::Plain);
                 self.define(object, properties);
-                // The runtime calls these by itself, as in `${object}`, and they may change the object.
                 for (key, method) in self.b.graph[object].properties.clone() {
-                    if matches!(
-                        key,
-                        Some(FlowKey::Named(
-                            "toString"
-                                | "toJSON"
-                                | "valueOf"
-                                | "then"
-                                | "Symbol.iterator"
-                                | "Symbol.asyncIterator"
-                                | "Symbol.toPrimitive"
-                        ))
-                    ) {
-                        self.b.call(method, self.b.graph[object].node, vec![ListPart::Many(UNKNOWN)]);
-                    }
+                    key.map(|key| self.b.call_implicitly(self.b.graph[object].node, key, method));
                 }
                 if let Some(&(_, prototype)) =
                     self.b.graph[object].properties.iter().find(|(key, _)| *key == Some(FlowKey::Named("__proto__")))
@@ -257,13 +248,16 @@ impl<'a> Lowering<'_, 'a> {
         let assigns_it = |statement: &Statement| matches!(*statement, Statement::Assign { target, .. } if self.body.is_name(target, name));
         let is_shared =
             self.body.exprs.iter().filter(tests_it).nth(1).is_some() && !self.body.statements.iter().any(assigns_it);
-        let flag = is_shared.then(|| {
-            let test = self.b.test(variable);
-            let truth = self.b.primitive(Op::Truth, &[test]);
-            let truths = self.b.list(&[ListPart::One(truth)]);
-            self.b.element(truths)
-        });
+        let flag = is_shared.then(|| self.same_everywhere(variable));
         *self.flags.entry(variable).or_insert(flag)
+    }
+
+    /// The truth of a value as a pick, which falls the same way in all the terms that depend on it.
+    fn same_everywhere(&mut self, value: NodeId) -> NodeId {
+        let test = self.b.test(value);
+        let truth = self.b.primitive(Op::Truth, &[test]);
+        let truths = self.b.list(&[ListPart::One(truth)]);
+        self.b.element(truths)
     }
 
     /// Whether this is the `this` or the `arguments` of a function that has no use for it.
