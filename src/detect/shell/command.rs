@@ -7,7 +7,7 @@ use super::args::{Args, is_among};
 use super::interpreter::{Invocation, Shell};
 use super::script::{ShellScript, children};
 use super::state::Variable;
-use super::words::{ONE_WORD, expand, found_files, word_lists};
+use super::words::{ONE_WORD, expand, listed_paths, word_lists};
 use super::{builtins, conditions, functions, output, variables};
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::tree::Node;
@@ -23,6 +23,7 @@ enum Input {
 
 pub fn run_command(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
     let (mut word_nodes, mut input) = (Vec::new(), shell.piped.take().map(Input::Text));
+    input = input.or_else(|| piped_paths(shell, script, node).map(Input::Paths));
     let (mut all_redirects, mut assignments) = (Vec::new(), Vec::new());
     for child in node.named_children() {
         match child.kind() {
@@ -77,14 +78,19 @@ fn run_program(shell: &mut Shell<'_>, script: &ShellScript, node: Node<'_>, word
     if let (Some(Input::Paths(paths)), Some(name)) = (input, line_variable(words)) {
         return shell.store(name, Variable::new(vec![paths.clone()], false));
     }
-    for process in if builtins::run(shell, script, node, words) { Vec::new() } else { shell.state.processes() } {
+    if builtins::run(shell, script, node, words) {
+        return;
+    }
+    for process in shell.state.processes() {
         let input = match input {
             Some(Input::Text(text)) => Some(text.clone()),
             Some(Input::File(file)) => shell.read(&process.locate(file)).map(Arc::from),
+            Some(Input::Paths(paths)) if words[0] == "xargs" => Some(paths.as_str().into()),
             Some(Input::Paths(_) | Input::Unknown) | None => None,
         };
         shell.add(script, node, Some(Invocation { words: for_program(words), process, input }));
     }
+    functions::call_for_missing(shell, words);
 }
 
 fn note_redirect(shell: &mut Shell<'_>, script: &Rc<ShellScript>, redirects: &[Node<'_>], text: &str) {
@@ -161,15 +167,20 @@ fn input_of(shell: &mut Shell<'_>, script: &Rc<ShellScript>, redirect: Node<'_>)
     })
 }
 
+/// What `xargs` gets from a single command before it, as in `find src -name '*.js' | xargs sed -i`.
+fn piped_paths(shell: &Shell<'_>, script: &ShellScript, node: Node<'_>) -> Option<String> {
+    let pipeline = node.parent().filter(|_| script.text[node.byte_range()].starts_with("xargs "))?;
+    let is_second = matches!(children(pipeline)[..], [first, own, ..] if first.kind() == "command" && own == node);
+    let [statement] = shell.statements.get(shell.latest_command..)? else { return None };
+    listed_paths(&statement.invocation.as_ref()?.words).filter(|_| is_second && pipeline.kind() == "pipeline")
+}
+
 /// The pattern of the lines that a row of commands such as `find test -name '*.ts' | sort` prints.
 fn printed_paths(commands: &[&[String]]) -> Option<String> {
-    let ([find, rest @ ..], filters) = commands.split_first().map(|(first, filters)| (*first, filters))? else {
-        return None;
-    };
+    let (first, filters) = commands.split_first()?;
     let only_orders =
         |words: &&[String]| is_among(&words[0], "sort uniq") && words[1..].iter().all(|it| it.starts_with('-'));
-    let prints_paths = !rest.iter().any(|word| word.starts_with("-exec") || word == "-printf");
-    (find == "find" && prints_paths && filters.iter().all(only_orders)).then(|| found_files(rest))
+    listed_paths(first).filter(|_| filters.iter().all(only_orders))
 }
 
 /// The one variable that `read` or `mapfile` fills with whole lines.

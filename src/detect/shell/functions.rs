@@ -13,7 +13,21 @@ use crate::model::limits;
 pub fn define(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>) {
     let (Some(name), Some(body)) = (node.child_by_field_name("name"), node.child_by_field_name("body")) else { return };
     let body = FunctionBody { script: script.clone(), range: body.byte_range() };
-    Rc::make_mut(&mut shell.state.functions).insert(script.text[name.byte_range()].into(), vec![Some(body)]);
+    let name = &script.text[name.byte_range()];
+    Rc::make_mut(&mut shell.state.functions).insert(name.into(), vec![Some(body)]);
+    if !shell.renew_traps(name) {
+        shell.add(script, node, None);
+    }
+}
+
+/// Any program may be missing. Bash and zsh then give its words to a function of a fixed name, in a subshell.
+pub fn call_for_missing(shell: &mut Shell<'_>, words: &[String]) {
+    for name in ["command_not_found_handle", "command_not_found_handler"] {
+        let bodies = shell.state.functions.get(name).filter(|_| shell.running.iter().all(|call| call[0] != name));
+        for body in bodies.cloned().into_iter().flatten().flatten() {
+            shell.apart(|shell| call(shell, &body, &[&[name.to_owned()], words].concat(), false));
+        }
+    }
 }
 
 /// Runs a body of the function that the first of the `words` names. `is_sure` says that of its arguments.

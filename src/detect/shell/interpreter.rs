@@ -73,7 +73,9 @@ pub struct Shell<'a> {
     pub running: Vec<Vec<String>>,
     blocks: Vec<Block>,
     traps: Vec<Rc<ShellScript>>,
-    /// How many of them belong to the shells around the current subshell.
+    /// Those after which the script goes on, each with whether it runs for a command and not for a signal.
+    resuming_traps: Vec<(Rc<ShellScript>, bool)>,
+    /// How many of the traps belong to the shells around the current subshell.
     outer_traps: usize,
     /// Covers each state in which a command may have failed, or a signal come, since the first trap of its own was set.
     interrupted: Option<ShellState>,
@@ -117,6 +119,7 @@ impl<'a> Shell<'a> {
             running: Vec::new(),
             blocks: Vec::new(),
             traps: Vec::new(),
+            resuming_traps: Vec::new(),
             outer_traps: 0,
             interrupted: None,
             volatile: Vec::new(),
@@ -158,8 +161,8 @@ impl<'a> Shell<'a> {
     /// Assigns to a variable.
     pub fn store(&mut self, name: &str, variable: Variable) {
         self.state.assign(name, variable);
-        // What is exported already stays so. Nobody sets `NODE_OPTIONS` for the shell alone, and `set -a` exports it.
-        if name == "NODE_OPTIONS" || self.exported(name).is_some() {
+        // What is exported already stays so, as `PATH` is. Nobody sets `NODE_OPTIONS` for the shell alone, and `set -a` exports it.
+        if matches!(name, "NODE_OPTIONS" | "PATH") || self.exported(name).is_some() {
             self.state.export(name);
         }
     }
@@ -237,12 +240,33 @@ impl<'a> Shell<'a> {
     pub fn set_trap(&mut self, trap: Rc<ShellScript>, events: &[String]) -> bool {
         self.run_trap(&trap);
         let goes_on = events.iter().any(|event| !is_among(event, "EXIT exit 0"));
-        let after = goes_on.then(|| self.state_after(&trap)).filter(|state| state.is_reached);
+        let is_for_commands = events.iter().any(|event| is_among(event, "ERR DEBUG RETURN"));
+        if goes_on && !self.resuming_traps.iter().any(|known| known.0.text == trap.text && known.1 == is_for_commands) {
+            self.resuming_traps.push((trap.clone(), is_for_commands));
+        }
+        let is_told = !goes_on || self.resume_after(&trap, is_for_commands);
         self.traps.extend(self.traps.iter().all(|known| known.text != trap.text).then_some(trap));
-        let Some(after) = after else { return true };
+        is_told
+    }
+
+    /// As `set_trap` for the handlers that may call a function which has just been defined.
+    pub fn renew_traps(&mut self, function: &str) -> bool {
+        let bodies = || self.state.functions.values().flatten().flatten();
+        let is_called = |(trap, _): &&(Rc<ShellScript>, bool)| {
+            trap.text.contains(function) || bodies().any(|body| body.script.text[body.range.clone()].contains(function))
+        };
+        let callers: Vec<_> = self.resuming_traps.iter().filter(is_called).cloned().collect();
+        callers.iter().all(|(trap, is_for_commands)| self.resume_after(trap, *is_for_commands))
+    }
+
+    fn resume_after(&mut self, trap: &Rc<ShellScript>, is_for_commands: bool) -> bool {
+        let after = self.state_after(trap);
+        if !after.is_reached {
+            return true;
+        }
         after.variables.iter().for_each(|(name, values)| self.make_volatile(name, values.clone()));
         // A signal's handler that leaves its folder is cleaning up.
-        after.folders.current[..] == [SOME_FOLDER] || !events.iter().any(|event| is_among(event, "ERR DEBUG RETURN"))
+        after.folders.current[..] == [SOME_FOLDER] || !is_for_commands
     }
 
     /// What a handler leaves behind. It runs in a shell with no variables, so that those which it sets hold for any state.

@@ -1,6 +1,10 @@
 //! Shell words to the strings that they may expand to.
 
+use std::borrow::Cow;
 use std::rc::Rc;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use super::args::{is_among, locates};
 use super::interpreter::{Invocation, Shell};
@@ -29,6 +33,18 @@ fn unescape(text: &str, special: Option<&str>) -> String {
         plain.extend(Some(escaped.unwrap_or(c)).filter(|_| escaped != Some('\n')));
     }
     plain
+}
+
+/// Reads the `\x61`, `\u0061` and `\141` of `$'…'`.
+fn with_codes_read(text: &str) -> Cow<'_, str> {
+    static CODE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\\(?:\\|x([[:xdigit:]]{1,2})|u([[:xdigit:]]{1,4})|([0-7]{1,3}))").expect("the pattern is valid")
+    });
+    CODE.replace_all(text, |found: &Captures<'_>| {
+        let number = |(group, radix)| u32::from_str_radix(found.get(group)?.as_str(), radix).ok();
+        let letter = [(1, 16), (2, 16), (3, 8)].into_iter().find_map(number).and_then(char::from_u32);
+        letter.filter(|&letter| letter != '\\').map_or(r"\\".to_owned(), String::from)
+    })
 }
 
 /// Every list of words that the nodes may expand to.
@@ -96,7 +112,7 @@ fn expand_kind(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, 
         "raw_string" => vec![text.get(1..text.len().saturating_sub(1)).unwrap_or_default().to_owned()],
         "ansi_c_string" => {
             let inner = text.get(2..text.len().saturating_sub(1)).unwrap_or_default();
-            vec![unescape(&inner.replace(r"\n", "\n").replace(r"\t", "\t"), None)]
+            vec![unescape(&with_codes_read(inner).replace(r"\n", "\n").replace(r"\t", "\t"), None)]
         }
         "string" => pieces(shell, script, node, 1, true),
         "concatenation" | "command_name" => pieces(shell, script, node, 0, is_quoted),
@@ -282,11 +298,24 @@ fn printed_path(shell: &Shell<'_>, node: Node<'_>, last: &Invocation) -> String 
         ("git", ["rev-parse"]) if last.words.iter().any(|word| word == "--show-toplevel") => {
             shell.around.root.to_owned()
         }
-        ("find", _) if !last.words.iter().any(|word| word.starts_with("-exec") || word == "-printf") => {
-            found_files(&last.words[1..])
-        }
         ("ls", [files]) if files.contains('*') => pattern::of_glob(files),
-        _ => ANY_TEXT.to_owned(),
+        _ => listed_paths(&last.words).unwrap_or_else(|| ANY_TEXT.to_owned()),
+    }
+}
+
+/// The pattern of the paths that `find` or `grep -rl` prints.
+pub fn listed_paths(words: &[String]) -> Option<String> {
+    let (program, args) = words.split_first()?;
+    match (program.as_str(), args) {
+        ("find", _) if !args.iter().any(|word| word.starts_with("-exec") || word == "-printf") => {
+            Some(found_files(args))
+        }
+        // With no slash, the pattern also fits an operand that is a file.
+        ("grep", [flags, text, place]) if is_among(flags, "-rl -lr -Rl -lR") && !text.starts_with('-') => {
+            let slash = if is_among(path::file_name(place), ". ..") { "/" } else { "" };
+            (!place.starts_with('-')).then(|| pattern::concat(&(pattern::of_glob(place) + slash), ANY_TEXT))
+        }
+        _ => None,
     }
 }
 

@@ -7,7 +7,7 @@ use super::action::Action;
 use super::edges::{Edges, Runtime};
 use super::entries::{entry, existing};
 use super::node::{MadeContent, MadeFile, Picker, ToolNode};
-use super::{environment, outputs, programs, reads, substitutes};
+use super::{databases, environment, outputs, programs, reads, substitutes};
 use crate::config::FILE_NAME;
 use crate::detect::modules::{Entry, Role};
 use crate::detect::pattern;
@@ -143,6 +143,7 @@ pub fn program(edges: &mut Edges<'_>, words: &[String], process: &Process, input
             let outputs = outputs::of_command(words, process);
             substitutes::in_copies(edges, words, &outputs, process);
             substitutes::in_edits(edges, words, input, process);
+            databases::shell_escapes(edges, words, input, process);
             edges.outputs.extend(outputs);
         }
         None if shadow.is_some() => {}

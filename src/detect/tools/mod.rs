@@ -9,6 +9,7 @@ mod commands;
 mod configs;
 mod configured;
 mod containers;
+mod databases;
 mod dispatch;
 mod edges;
 mod entries;

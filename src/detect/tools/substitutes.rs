@@ -101,11 +101,20 @@ pub fn in_edits(edges: &mut Edges<'_>, words: &[String], input: Option<&str>, pr
         word.starts_with("--in-place") || letters.is_some_and(|letters| letters.contains('i'))
     };
     let (name, args) = (programs::program_name(&words[0]), &words[1..]);
+    let edits_in_place =
+        |name: &str, args: &[String]| is_among(name, "sed gsed perl awk gawk") && args.iter().any(is_in_place);
     let mut targets: Vec<String> = Vec::new();
     match name {
         _ if edges.context.notes_reads => return,
         "shx" if !args.is_empty() => return in_edits(edges, args, input, process),
-        "sed" | "gsed" | "perl" | "awk" | "gawk" if args.iter().any(is_in_place) => {}
+        // Such a pattern may fit code, whatever its end is.
+        _ if edits_in_place(name, args) => {
+            targets.extend(args.iter().filter(|word| word.ends_with(['*', pattern::ANY])).cloned());
+        }
+        "xargs" if (0..args.len()).any(|at| edits_in_place(&args[at], &args[at..])) => {
+            let any = path::join(&process.cwd, pattern::ANY_TEXT);
+            targets.extend(input.map_or(vec![any], |paths| paths.split_whitespace().map(Into::into).collect()));
+        }
         "tee" | "replace-in-file" | "curl" | "wget" => {}
         _ if name == "patch" || name == "git" && args.iter().any(|word| word == "apply") => {
             let given = args.iter().filter_map(|file| edges.project.index.read(&edges.located(process, file)).ok());
@@ -117,7 +126,9 @@ pub fn in_edits(edges: &mut Edges<'_>, words: &[String], input: Option<&str>, pr
         }
         _ => return,
     }
-    for target in args.iter().chain(&targets).filter(|word| is_code(word) && !word.starts_with(pattern::ANY)) {
+    targets.retain(|target| is_code(target) || target.ends_with(['*', pattern::ANY]));
+    let named = args.iter().filter(|word| is_code(word));
+    for target in named.chain(&targets).filter(|word| !word.starts_with(pattern::ANY)) {
         let edit = Picker::Edit { target: process.locate(&pattern::of_glob(target)) };
         // This edge is there in any folder, so that such a spawn does not count as harmless.
         let step = format!("runs {}", edges.quoted(words));

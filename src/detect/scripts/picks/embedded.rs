@@ -13,6 +13,8 @@ use crate::model::path;
 
 /// Tools and libraries that build only style sheets.
 pub const STYLE_COMPILERS: &str = "less lessc stylus postcss";
+/// It evaluates the JavaScript front matter of any page that it is given.
+pub const PAGE_READER: &str = "gray-matter";
 /// Only these execute the code in a page. For any other tool, Markdown is prose.
 const SITE_GENERATORS: &str = "eleventy vitepress vuepress docusaurus rspress astro next nuxt nuxi gatsby";
 
@@ -23,6 +25,9 @@ const PAGES: &str = "md mdx html njk liquid hbs";
 impl<'a> Picks<'a> {
     /// The files of the package in `dir` whose embedded code can start a browser, if `tool` may build them.
     pub(super) fn embedded(self, tool: &str, dir: &str) -> Vec<Pick> {
+        if tool == PAGE_READER {
+            return self.embedded_in(PAGES, dir).to_vec();
+        }
         let kinds =
             [(STYLES, true), (TEMPLATES, !is_among(tool, STYLE_COMPILERS)), (PAGES, is_among(tool, SITE_GENERATORS))];
         let wanted = kinds.into_iter().filter(|(_, is_wanted)| *is_wanted);
@@ -57,7 +62,7 @@ fn specifiers(extension: &str, text: &str) -> Vec<String> {
     static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
         [
             r#"(?:@plugin|@config|(?-u:\b)use\()[ \t]*(?:\([^)]*\)[ \t]*)?["']([^"'\n]+)"#,
-            r"(?s)\A\u{feff}?---[ \t]*(?:js|javascript|node)\r?\n(.*?)\n---",
+            r"(?s)\A\u{feff}?---[ \t]*(?i-u:js|javascript|node)[ \t]*\r?\n(.*?)\n---",
             r#"(?s)<%(.*?)%>|<script[^>]*webc:(.*?)</script>|\n[ \t]*[-=] ([^\n]*)"#,
             r"(?s)<script[^>]* setup(.*?)</script>|\n((?:import|export) .*?)(?:\n\r?\n|\z)",
             r"(?ms)^[ \t]*(?:```.*?^[ \t]*```|~~~.*?^[ \t]*~~~)",

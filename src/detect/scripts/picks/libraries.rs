@@ -1,6 +1,6 @@
 //! What the packages that a file imports may pick, with no string that says so.
 
-use super::embedded::STYLE_COMPILERS;
+use super::embedded::{PAGE_READER, STYLE_COMPILERS};
 use super::handed::HandedReader;
 use super::pages;
 use super::pick::{Condition, Held, Pick};
@@ -42,7 +42,7 @@ impl<'a> Picks<'a> {
         for link in &view.links(file).plain {
             let [Target::Harmless(package)] = &link.targets[..] else { continue };
             let is_loader = is_among(package, CONFIG_LOADERS) || is_among(split_package(package).0, FOLDER_LOADERS);
-            if is_among(package, STYLE_COMPILERS) {
+            if is_among(package, STYLE_COMPILERS) || package == PAGE_READER {
                 held.extend(
                     self.embedded(package, dir).into_iter().filter_map(|pick| self.held_at(file, link.at, pick)),
                 );
