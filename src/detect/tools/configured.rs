@@ -127,7 +127,35 @@ pub fn vite_task(edges: &mut Edges<'_>, package: usize, name: &str, process: &Pr
 
 pub fn commands_in_config(edges: &mut Edges<'_>, place: &InConfig, process: &Process) {
     let config = read(edges, place, process);
-    for command in place.paths.split(' ').flat_map(|path| at_path(&config, path)) {
+    if place.files == "firebase" {
+        return firebase_hooks(edges, place, &config, process);
+    }
+    run_commands(edges, place.paths.split(' ').flat_map(|path| at_path(&config, path)), process);
+}
+
+/// They run in the config's folder, with that of their own target in `RESOURCE_DIR`.
+fn firebase_hooks(edges: &mut Edges<'_>, place: &InConfig, config: &Setting, process: &Process) {
+    let file = files(edges, place, process).pop();
+    let mut process =
+        file.map_or(process.clone(), |file| process.in_dir(&edges.project.index.absolute(path::parent(&file))));
+    process.set_variable("PROJECT_DIR", &process.cwd.clone());
+    for (kind, targets) in flattened(config).into_iter().flat_map(Setting::entries) {
+        for target in flattened(targets) {
+            let folder = match kind {
+                "functions" => target.get("source"),
+                "hosting" => target.get("public"),
+                _ => Setting::Text(".".to_owned()),
+            };
+            let default = if kind == "functions" && folder.is_unset() { "functions" } else { ANY_TEXT };
+            process.set_variable("RESOURCE_DIR", &process.locate(folder.exact_text().unwrap_or(default)));
+            let hooks = place.paths.split(' ').flat_map(|path| at_path(target, path.trim_start_matches("*.")));
+            run_commands(edges, hooks, &process);
+        }
+    }
+}
+
+fn run_commands<'s>(edges: &mut Edges<'_>, commands: impl Iterator<Item = &'s Setting>, process: &Process) {
+    for command in commands {
         match command {
             Setting::Text(line) => edges.shell_text(line, &process.with_args(&[])),
             // The code of a function counts with the config that holds it.

@@ -231,6 +231,16 @@ fn selected(edges: &mut Edges<'_>, selection: &PackageSelection, process: &Proce
     }
 }
 
+/// The packages that have a script, where the process is in some folder of a workspace: `join(root, member)`.
+fn owners_anywhere(edges: &Edges<'_>, script: &str, process: &Process) -> Vec<usize> {
+    let (index, packages) = (&edges.project.index, &edges.project.packages);
+    let is_anywhere = process.cwd == path::join(&index.root, pattern::ANY_TEXT) && packages.workspace("").is_some();
+    let has_script = |&at: &usize| packages.all[at].script_index(script).is_some();
+    // Yarn runs a program of that name in the other packages, and a manifest that cannot be read may have the script too.
+    let is_plain = is_anywhere && packages.broken.is_empty() && programs::actions(script, &[]).is_none();
+    if is_plain { (0..packages.all.len()).filter(has_script).collect() } else { Vec::new() }
+}
+
 /// Whether the process's folder is not known, or is one of the repo's that a build has yet to write.
 fn is_unread_folder(edges: &Edges<'_>, process: &Process) -> bool {
     let dir = edges.located(process, ".");
@@ -281,6 +291,11 @@ pub fn package_run(edges: &mut Edges<'_>, run: &PackageRun, words: &[String], pr
         (_, Work::Lifecycle(INSTALL)) if !project.counts_install_hooks => return,
         (PackageSelection::Nearest, Work::Program(name)) => return edges.command(&command(name), process, None),
         (PackageSelection::Nearest, Work::Line(text)) => return edges.shell_text(text, process),
+        (PackageSelection::Nearest, Work::Script(name) | Work::ScriptOrProgram { name, .. })
+            if let owners @ [_, ..] = &owners_anywhere(edges, name, process)[..] =>
+        {
+            owners.to_vec()
+        }
         (selection, _) => selected(edges, selection, process),
     };
     let is_one = !matches!(run.selection, PackageSelection::Members { .. });
@@ -342,6 +357,10 @@ pub fn package_run(edges: &mut Edges<'_>, run: &PackageRun, words: &[String], pr
             }
         }
         Work::Lifecycle(_) => {}
+        // The folder may be any of several, and only some of those have the script.
+        Work::ScriptOrProgram { name, .. } if has_run && is_one && programs::actions(name, &[]).is_some() => {
+            without.iter().for_each(|&at| edges.command(&command(name), &inside(at), None));
+        }
         _ if has_run => {}
         Work::ScriptOrProgram { name, fallback: Fallback::File } if name.contains(['/', '.']) => {
             entries::entry(edges, name, &Runtime::new(&process))

@@ -103,7 +103,7 @@ pub fn config(edges: &mut Edges<'_>, host: Host<'_>, config: &Setting, skipped: 
     while let Some((key, setting)) = pending.pop() {
         // ESLint's `rules` is a table of options. webpack's is a list, and names loaders.
         let is_options = key == "rules" && matches!(setting, Setting::Table(_)) && !has_modules_as_keys(host.tool, key);
-        if is_options || is_only_read(key) {
+        if is_options || is_only_read(key) || (host.tool, key) == ("size-limit", "path") {
             continue;
         }
         let &KeyKind { is_running, is_gathering, .. } = kind_of(key);

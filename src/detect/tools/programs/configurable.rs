@@ -3,7 +3,7 @@
 use crate::detect::pattern;
 use crate::detect::shell::{Args, FlagGrammar, is_among};
 use crate::detect::syntax::Dialect;
-use crate::detect::tools::action::{Action, ActionCondition, DESKTOP, line_of, owned};
+use crate::detect::tools::action::{Action, ActionCondition, DESKTOP, UNREADABLE, line_of, owned};
 
 /// Flags whose value is a command line.
 const HOOKS: &str =
@@ -28,6 +28,12 @@ const GRAMMAR: FlagGrammar<'_> = FlagGrammar {
 pub fn jsdoc_template(words: &[String]) -> Vec<Action> {
     let args = Args::cautious(words, &FlagGrammar { valued: "-t --template", ..GRAMMAR });
     args.values("-t --template").into_iter().map(|folder| Action::Load(format!("./{folder}/publish.js"))).collect()
+}
+
+/// pdflatex is pandoc's default. LuaTeX runs code, and some other engines are browsers.
+pub fn pdf_engine(words: &[String]) -> Vec<Action> {
+    let mut engines = Args::parse(words, "--pdf-engine").values("--pdf-engine").into_iter();
+    if engines.all(|engine| is_among(engine, "pdflatex xelatex typst")) { Vec::new() } else { vec![UNREADABLE] }
 }
 
 pub fn modules_in_arguments(words: &[String]) -> Vec<Action> {

@@ -138,7 +138,9 @@ pub static SERVICES: &[ProgramRow] = &[
         ("*", Reads)])),
     row("firebase", BySubcommand(&[
         ("emulators:exec", wraps("--only --project -P --import --export-on-exit -c --config")),
-        ("deploy hosting:channel:deploy", RunsSettings("firebase", "firebase", "*.predeploy *.postdeploy")),
+        ("deploy hosting:channel:deploy", All(&[RunsSettings("firebase", "firebase", "*.predeploy *.postdeploy"),
+            // With a `source`, it builds the site with whichever framework it finds there.
+            If(ActionCondition::Setting("firebase", "firebase", "hosting.source"), &Unreadable, &Reads)])),
         ("login open", OpensPage),
         ("emulators:start serve functions:shell", Unreadable),
         ("*", Reads)])),
@@ -166,7 +168,9 @@ pub static SERVICES: &[ProgramRow] = &[
         ("run", ByFlag("--web", &OpensPage, &Reads)),
         ("auth gist issue label pr release repo search workflow", ByFlag("--web -w", &OpensPage, &Reads))])),
     row("supabase", BySubcommand(&[
-        ("- gen db migration link start stop status init secrets projects config functions/deploy functions/new functions/list", Reads)])),
+        ("- gen db migration link start stop status init secrets projects config inspect test/db test/new \
+          functions/deploy functions/new functions/list", Reads)])),
+    row("ollama", BySubcommand(&[("list ls ps pull rm stop serve", Reads)])),
     row("prisma", BySubcommand(&[
         ("db/seed", PRISMA_SEED),
         ("migrate/dev migrate/reset", All(&[PRISMA_SEED, PRISMA_GENERATORS])),

@@ -12,7 +12,11 @@ pub static EXTENSIBLE: &[ProgramRow] = &[
         Parses("runs the `publish.js` of its `--template`", configurable::jsdoc_template)])),
     row("tslint", ByFlag("-r --rules-dir -s --formatters-dir", &Unreadable, &Reads)),
     row("protoc", ByFlag("--plugin", &Unreadable, &Reads)),
-    row("pandoc", ByFlag("-F --filter -L --lua-filter --pdf-engine -d --defaults", &Unreadable, &Reads)),
+    row("pandoc", All(&[ByFlag("-F --filter -L --lua-filter --pdf-engine-opt -d --defaults", &Unreadable, &Reads),
+        Parses("unknown with a `--pdf-engine` other than pdflatex, xelatex and typst", configurable::pdf_engine)])),
+    row("spectral", RunsConfig(".spectral spectral")),
+    row("prebundle", RunsConfig("prebundle.config")),
+    row("vite-bundle-visualizer", All(&[Like("vite build"), OpensPage])),
     row("stylus", LoadsFlags("-u --use")),
     row("formatjs", LoadsFlags("--format")),
     row("xo", RunsConfig("xo.config .xo-config")),
@@ -143,7 +147,7 @@ pub static PACKAGES: &[ProgramRow] = &[
          sort-package-json sort-json sherif depcheck madge jscpd license-checker lit-analyzer ts-prune \
          ts-unused-exports es-check markdown-link-check linkinator solhint audit-ci ignore-sync \
          workspaces-to-typescript-project-references doctoc markdown-toc case-police vscode-tmgrammar-test vscode-tmgrammar-snap fallow cyclonedx-npm all-contributors installed-check \
-         unimported dpdm retire better-npm-audit license-checker-rseidelsohn licensee ls-engines check-dependency-version-consistency", Reads),
+         unimported dpdm node-sloc retire better-npm-audit license-checker-rseidelsohn licensee ls-engines check-dependency-version-consistency", Reads),
     row("lerna-changelog github-changes jsr codecov coveralls \
          sentry-cli crowdin openapi-generator-cli swagger-cli serve sirv surge", Reads),
 ];
