@@ -181,6 +181,9 @@ fn a_closed_gate_is_affected_by_the_change_that_breaks_it_and_by_no_other() {
         ("cat docs/../data/a.txt", "", "rm -r docs"),
         ("CDPATH=docs; cd deep && cat a.md", "", "echo > docs/deep/b.md; rm docs/deep/a.md"),
         ("cd public", "", "rm -r public"),
+        ("[ $(xargs -a data/a.txt echo) = good ]", "", SPOIL),
+        ("[ ! -f -b.txt ]", "", "touch ./-b.txt"),
+        ("PATH=docs:$PATH; uname", "", "echo 'exit 1' > docs/uname; chmod +x docs/uname"),
         ("echo good | tee docs/deep/log", "", "rm -r docs"),
         ("node g.mjs", "fs.openSync('docs/deep/log', 'w')", "rm -r docs"),
         ("IFS=,; all=sums,data/a.txt; for f in $all; do test -f $f || exit 1; done", "", "rm data/a.txt"),
@@ -224,6 +227,9 @@ fn any_doubt_makes_a_gate_open() {
         ("grep -d recurse good", ""),
         ("PAGER=tools/show cat sums", ""),
         ("cat $INIT_CWD/sums", ""),
+        ("RIPGREP_CONFIG_PATH=sums rg -q good data", ""),
+        ("node g.mjs", "fs.statSync(path.join('docs/deep', ...Array(2).fill('..'), 'sums'))"),
+        ("node g.mjs", "fs.statSync('docs/deep' + '/..'.repeat(2) + '/sums')"),
         ("node g.mjs", "const url = new URL(import.meta.url); url.pathname = path.resolve('sums'); fs.statSync(url)"),
         ("node g.mjs", "fs.statSync(path.join(fs.realpathSync('public/a.txt'), '../b.txt'))"),
         ("node -e \"const { statSync } = fs; statSync('sums')\"", ""),
@@ -306,6 +312,16 @@ fn a_file_that_is_gone_counts_as_it_did_whatever_the_settings_say() {
 }
 
 #[test]
+fn a_file_that_decides_where_a_specifier_leads_counts() {
+    let repo = repo(&[("g", "node g.cjs")], "");
+    repo.write("g.cjs", "require('./folder'); require('./data')").write("data.js", "").write("data.json", "{}");
+    commit(repo.write("folder/package.json", r#"{"main": "../lib/a.js"}"#).write("lib/a.js", "").write("lib/b.js", ""));
+    assert_eq!(affected(&repo, "sed -i.old s/a.js/b.js/ folder/package.json"), ["g"]);
+    assert_eq!(affected(&repo, "rm data.js"), ["g"]);
+    assert!(affected(&repo, "rm lib/b.js").is_empty());
+}
+
+#[test]
 fn a_file_that_a_tsconfig_extends_is_a_setting() {
     let repo = repo(&[("g", "tsx g.ts")], "");
     repo.write("g.ts", "").write("tsconfig.json", r#"{"extends": "./config/near"}"#).write("config/other.json", "{}");
@@ -332,6 +348,9 @@ fn an_open_gate_is_affected_by_the_packages_that_its_own_name() {
         ("echo \"@use '../../theme/b';\" > apps/own/a.scss; mkdir theme; echo ../apps/far/c > theme/b.scss", edit),
         ("echo \"import '@org/distant'\" > eslint.config.js", edit),
         ("ln -s ../far apps/own/linked", edit),
+        ("echo \"read(apps + '/far/index.ts')\" > apps/own/a.js", edit),
+        ("echo 'readdirSync(path.dirname(__dirname))' > apps/own/a.js", edit),
+        ("echo 'Path(__file__).resolve().parent.parent.glob(name)' > apps/own/a.py", edit),
         ("echo \"open(here.parent / 'far' / 'index.ts')\" > apps/own/a.py", edit),
         (
             "echo 'extends: house' > apps/own/.eslintrc; echo '{\"name\": \"eslint-config-house\"}' > apps/far/package.json",

@@ -26,8 +26,19 @@ pub fn of_program(edges: &mut Edges<'_>, words: &[String], actions: &[Action], p
     let Some((program, args)) = words.split_first().filter(|_| edges.context.notes_reads) else { return };
     let name = programs::program_name(program);
     needs_folder(edges, &process.cwd);
-    if process.variables().any(|(name, value)| substitutes::holds_command(name, value)) {
+    let has_config = name == "rg" && process.variable("RIPGREP_CONFIG_PATH").is_some();
+    if has_config || process.variables().any(|(name, value)| substitutes::holds_command(name, value)) {
         edges.works_on_package(words, process);
+    }
+    for dir in
+        process.variable("PATH").into_iter().flat_map(|list| list.split(':')).filter(|dir| pattern::is_exact(dir))
+    {
+        edges.touches(&process.locate(&path::join(dir, name)), format!("looks for {name} on its PATH"));
+    }
+    for list in
+        Args::leading(args, "-I -n -P -L -d -s -E -a").values("-a --arg-file").into_iter().filter(|_| name == "xargs")
+    {
+        edges.reads(&process.locate(list), format!("is given {}", edges.modules.shown(list)));
     }
     for file in args.iter().filter(|arg| is_among(name, MAKE_ARGUMENTS) && !arg.starts_with('-')) {
         edges.touches(&process.locate(file), format!("makes {}", edges.modules.shown(file)));

@@ -36,8 +36,9 @@ const FIND_WORDS: &str = "-name -iname -path -ipath -regex -type -xtype -size -e
 /// The words that may be paths. None for a program or a form that is not listed.
 pub fn paths<'a>(name: &str, args: &'a [String]) -> Option<Vec<&'a str>> {
     let all = || args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-')).collect();
+    let is_operator = |word: &str| word.starts_with('-') && word.len() <= "-eq".len();
     match name {
-        "[" | "[[" | "test" => return Some(all()),
+        "[" | "[[" | "test" => return Some(args.iter().map(String::as_str).filter(|arg| !is_operator(arg)).collect()),
         "find" => return is_plain_find(args).then(all),
         _ => {}
     }

@@ -55,6 +55,12 @@ pub fn of_text(view: &View<'_>, file: FileId) -> Vec<(Doubt, usize, String)> {
         Regex::new(&format!(r"(?-u:\b)(?:(?<network>{network})|(?<folder>chdir|INIT_CWD)|{others})"))
             .expect("the pattern is valid")
     });
+    // The unknown part of a path is otherwise taken to stay in its folder.
+    static CLIMBS: LazyLock<Regex> = LazyLock::new(|| {
+        let up = r#"['"`]/?\.\./?['"`]"#;
+        Regex::new(&format!(r"(?:(?:fill|push|unshift)\(|(?:=>|\+=) ?){up}|{up}\.repeat\("))
+            .expect("the pattern is valid")
+    });
     let Ok(source) = view.source(file) else { return vec![(Doubt::Other, 0, "cannot be read".to_owned())] };
     let is_fs = |link: &Link| is_among(link.specifier.trim_start_matches("node:"), "fs fs/promises fs-extra");
     let has_global_fs = view.modules().is_inline(file) && !view.links(file).plain.iter().any(is_fs);
@@ -66,5 +72,7 @@ pub fn of_text(view: &View<'_>, file: FileId) -> Vec<(Doubt, usize, String)> {
         let name = word.as_str().split('=').next()?.trim_end_matches(['(', '.', ':', ' ', '{', '+']);
         counts.then(|| (doubt, word.start(), format!("uses `{name}`, which is not traced to files")))
     });
-    doubts.collect()
+    let climbs = CLIMBS.find_iter(&source.text).filter(|found| source.may_be_code(found.start() as u32));
+    let text = "repeats `..`, so a path may lead to any folder";
+    doubts.chain(climbs.map(|found| (Doubt::Anywhere, found.start(), text.to_owned()))).collect()
 }

@@ -35,7 +35,8 @@ impl ModuleImpact {
             let at = link.at as usize;
             // A changed symlink shows only in the path as it is written.
             let written = path::is_relative(&link.specifier).then(|| path::join(path::parent(name), &link.specifier));
-            let mut change = written.and_then(|written| changed.file(&written));
+            // The manifest of a folder may lead out of it.
+            let mut change = written.and_then(|written| changed.file(&path::join(&written, "package.json")));
             for target in &link.targets {
                 let doubt = doubts::of_target(view, target, &link.specifier);
                 doubts.extend(doubt.map(|(doubt, text)| (doubt, at, format!("imports {text}"))));
@@ -43,7 +44,7 @@ impl ModuleImpact {
                     Target::File(next) => module.imports.push((*next, place_at(at))),
                     Target::Data(data) => {
                         let place = changed.index.absolute(data);
-                        change = change.or_else(|| places.change(&place));
+                        change = change.or_else(|| places.change(&place)).or_else(|| changed.predecessor_of(data));
                         let doubt = places.doubt(&place);
                         doubts
                             .extend(doubt.map(|(doubt, reason)| (doubt, at, format!("imports a file which {reason}"))));

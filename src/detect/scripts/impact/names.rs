@@ -124,8 +124,11 @@ impl<'a> Names<'a> {
         let (mut found, mut seen_words) = (Vec::new(), FxHashSet::default());
         let mut seen_parts = FxHashSet::from_iter(own.map(RepoPart::Member));
         for (at, word) in words(&text) {
-            let short = self.by_short_name.get(word.split('/').next().unwrap_or(word));
-            let short = short.filter(|_| selects_package(&text[..at])).into_iter().flatten();
+            // `${apps}/web/a.txt` and `apps + '/web/a.txt'`
+            let is_joined = || ["}", "+ '", "+ \""].iter().any(|joint| text[..at].ends_with(joint));
+            let rest = word.strip_prefix('/').filter(|rest| rest.contains('/') && rest.contains('.') && is_joined());
+            let short = self.by_short_name.get(rest.unwrap_or(word).split('/').next().unwrap_or(word));
+            let short = short.filter(|_| rest.is_some() || selects_package(&text[..at])).into_iter().flatten();
             let mut parts: Vec<RepoPart> = short.copied().map(RepoPart::Member).collect();
             // `pnpm -w dev` in a package's config runs a script of the root, and that may use any package.
             let leaves = is_among(word, "-w -r --workspace-root --recursive") && text[..at].ends_with("pnpm ");
@@ -138,6 +141,11 @@ impl<'a> Names<'a> {
             }
             parts.retain(|part| seen_parts.insert(part.clone()));
             found.extend(parts.into_iter().map(|part| (part, step_at(file, &written, word))));
+        }
+        for (word, levels) in climbs(&text).filter(|_| own.is_some()) {
+            let above = path::ancestors(path::parent(file)).nth(levels).unwrap_or_default();
+            let parts = self.parts_at(above, true).into_iter().filter(|part| seen_parts.insert(part.clone()));
+            found.extend(parts.map(|part| (part, step_at(file, &written, word))));
         }
         found
     }
@@ -204,6 +212,22 @@ impl<'a> Names<'a> {
             }
         }
     }
+}
+
+/// The calls that go up from a file's own folder as `..` does, each with how far: `dirname(__dirname)`, `.parent.parent`.
+fn climbs(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    static CLIMB: LazyLock<Regex> = LazyLock::new(|| {
+        let calls = r"dirname\((?:[a-z.]*dirname\()*(?:(?<folder>__dirname|import\.meta\.dirname|here|HERE)\))?";
+        let of_python = r"__file__\)(?:\.[a-z]+\(\))?(?:(?:\.parent)+(?-u:\b)|\.parents\[(?<levels>[0-9])\])";
+        Regex::new(&format!("{calls}|{of_python}")).expect("the pattern is valid")
+    });
+    CLIMB.captures_iter(text).filter_map(|found| {
+        let word = found.get_match().as_str();
+        let steps = word.matches("dirname(").count() + word.matches(".parent").count();
+        let counted = steps - usize::from(found.name("folder").is_none());
+        let levels = found.name("levels").map_or(Some(counted), |levels| levels.as_str().parse().ok())?;
+        (levels > 0).then_some((word, levels))
+    })
 }
 
 /// The text of a shared manifest or tsconfig, without the keys that do not hold for the packages below it. An alias names
