@@ -23,7 +23,7 @@ enum Input {
 
 pub fn run_command(shell: &mut Shell<'_>, script: &Rc<ShellScript>, node: Node<'_>, redirects: &[Node<'_>]) {
     let (mut word_nodes, mut input) = (Vec::new(), shell.piped.take().map(Input::Text));
-    input = input.or_else(|| piped_paths(shell, script, node).map(Input::Paths));
+    input = input.or_else(|| piped_files(shell, script, node));
     let (mut all_redirects, mut assignments) = (Vec::new(), Vec::new());
     for child in node.named_children() {
         match child.kind() {
@@ -167,12 +167,21 @@ fn input_of(shell: &mut Shell<'_>, script: &Rc<ShellScript>, redirect: Node<'_>)
     })
 }
 
-/// What `xargs` gets from a single command before it, as in `find src -name '*.js' | xargs sed -i`.
-fn piped_paths(shell: &Shell<'_>, script: &ShellScript, node: Node<'_>) -> Option<String> {
-    let pipeline = node.parent().filter(|_| script.text[node.byte_range()].starts_with("xargs "))?;
-    let is_second = matches!(children(pipeline)[..], [first, own, ..] if first.kind() == "command" && own == node);
-    let [statement] = shell.statements.get(shell.latest_command..)? else { return None };
-    listed_paths(&statement.invocation.as_ref()?.words).filter(|_| is_second && pipeline.kind() == "pipeline")
+/// What the second command of a pipeline gets from the first: `cat a.sql | psql`, `find src | xargs sed -i`.
+fn piped_files(shell: &Shell<'_>, script: &ShellScript, node: Node<'_>) -> Option<Input> {
+    let stages = children(node.parent().filter(|parent| parent.kind() == "pipeline")?);
+    let ([first, second, ..], [statement]) = (&stages[..], shell.statements.get(shell.latest_command..)?) else {
+        return None;
+    };
+    let words = &statement.invocation.as_ref()?.words;
+    // The statement may also be the last of a function, or the only one of a substitution.
+    let is_first = first.kind() == "command" && script.text[first.byte_range()].split(' ').next() == Some(&words[0]);
+    match &words[..] {
+        _ if *second != node || !is_first || shell.state.functions.contains_key(&*words[0]) => None,
+        [cat, file] if cat == "cat" && pattern::is_exact(file) => Some(Input::File(file.clone())),
+        _ if script.text[node.byte_range()].starts_with("xargs ") => listed_paths(words).map(Input::Paths),
+        _ => None,
+    }
 }
 
 /// The pattern of the lines that a row of commands such as `find test -name '*.ts' | sort` prints.

@@ -111,9 +111,14 @@ pub fn in_edits(edges: &mut Edges<'_>, words: &[String], input: Option<&str>, pr
         _ if edits_in_place(name, args) => {
             targets.extend(args.iter().filter(|word| word.ends_with(['*', pattern::ANY])).cloned());
         }
-        "xargs" if (0..args.len()).any(|at| edits_in_place(&args[at], &args[at..])) => {
-            let any = path::join(&process.cwd, pattern::ANY_TEXT);
-            targets.extend(input.map_or(vec![any], |paths| paths.split_whitespace().map(Into::into).collect()));
+        "xargs" => {
+            // The editor may stand in the text of `sh -c`.
+            let parts: Vec<String> = args.iter().flat_map(|word| word.split(' ')).map(Into::into).collect();
+            if !(0..parts.len()).any(|at| edits_in_place(&parts[at], &parts[at..])) {
+                return;
+            }
+            let listed = input.filter(|_| !args.iter().any(|word| word.starts_with("-a") || word.starts_with("--arg")));
+            targets.extend(listed.unwrap_or("./*").split_whitespace().map(Into::into));
         }
         "tee" | "replace-in-file" | "curl" | "wget" => {}
         _ if name == "patch" || name == "git" && args.iter().any(|word| word == "apply") => {
