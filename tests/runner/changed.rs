@@ -182,7 +182,7 @@ fn a_closed_gate_is_affected_by_the_change_that_breaks_it_and_by_no_other() {
         ("CDPATH=docs; cd deep && cat a.md", "", "echo > docs/deep/b.md; rm docs/deep/a.md"),
         ("cd public", "", "rm -r public"),
         ("[ $(xargs -a data/a.txt echo) = good ]", "", SPOIL),
-        ("[ ! -f -b.txt ]", "", "touch ./-b.txt"),
+        ("test ! -f -b.txt", "", "touch ./-b.txt"),
         ("PATH=docs:$PATH; uname", "", "echo 'exit 1' > docs/uname; chmod +x docs/uname"),
         ("echo good | tee docs/deep/log", "", "rm -r docs"),
         ("node g.mjs", "fs.openSync('docs/deep/log', 'w')", "rm -r docs"),
