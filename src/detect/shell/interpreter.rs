@@ -16,6 +16,13 @@ use crate::model::limits;
 /// Stands for any folder, and differs from each that a `cd` leads to.
 const SOME_FOLDER: &str = "/\u{10FFFD}/.";
 
+/// The states in which a command may have failed, or a signal come, since a shell set its first trap.
+struct Interruptions {
+    all: ShellState,
+    /// Most commands change nothing, and a join is slow.
+    latest: ShellState,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Invocation {
     pub words: Vec<String>,
@@ -77,8 +84,7 @@ pub struct Shell<'a> {
     resuming_traps: Vec<(Rc<ShellScript>, bool)>,
     /// How many of the traps belong to the shells around the current subshell.
     outer_traps: usize,
-    /// Covers each state in which a command may have failed, or a signal come, since the first trap of its own was set.
-    interrupted: Option<ShellState>,
+    interrupted: Option<Interruptions>,
     /// Patterns of names, each with what such a variable may hold at any time, whatever was last assigned to it.
     volatile: Vec<(String, Variable)>,
     /// It sets variables from a text that is not read, as `export $(cat .env)` does.
@@ -287,16 +293,17 @@ impl<'a> Shell<'a> {
 
     /// A trap may run here.
     pub fn note_interruption(&mut self) {
-        if self.traps.len() > self.outer_traps {
-            let mut all = self.interrupted.take().unwrap_or_else(|| self.state.clone());
+        let is_noted = self.interrupted.as_ref().is_some_and(|noted| noted.latest.is_copy_of(&self.state));
+        if self.traps.len() > self.outer_traps && !is_noted {
+            let mut all = self.interrupted.take().map_or_else(|| self.state.clone(), |noted| noted.all);
             all.join(self.state.clone(), |name| inherited(self.parent, &mut self.asked, name));
-            self.interrupted = Some(all);
+            self.interrupted = Some(Interruptions { all, latest: self.state.clone() });
         }
     }
 
     /// Runs the traps of a shell that has ended, in every state that they may have met.
     fn run_own_traps(&mut self) {
-        self.interrupted.take().into_iter().for_each(|state| self.join(state));
+        self.interrupted.take().into_iter().for_each(|noted| self.join(noted.all));
         self.traps.split_off(self.outer_traps).iter().for_each(|trap| self.run_trap(trap));
     }
 

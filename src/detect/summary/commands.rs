@@ -28,15 +28,6 @@ pub struct Started {
     pub has_loose_arguments: bool,
 }
 
-/// Whether a list, or one in it, has known words of which the number is not known, as after a `push` in a loop.
-fn has_many(value: &Term) -> bool {
-    match value.kind() {
-        Kind::Many => value.operand(0).any(&|word| word.as_text().is_some_and(|word| word != ANY_TEXT)),
-        Kind::List | Kind::Spread | Kind::Union => value.operands().iter().any(has_many),
-        _ => false,
-    }
-}
-
 fn is_record(value: &Term) -> bool {
     *value.kind() == Kind::Record
 }
@@ -71,7 +62,7 @@ pub fn started(spawn: &Spawn, runtime: &str) -> Vec<Started> {
             commands,
             folders: folders(spawn, &options),
             variables: variables(&options),
-            has_loose_arguments: has_many(args),
+            has_loose_arguments: lists::has_repeated_words(args),
             inherits_variables: inherits_variables(args, &options),
         }
     };

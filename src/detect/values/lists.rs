@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::operators;
-use super::term::{Kind, Limit, Op, Term};
+use super::term::{Input, Kind, Limit, Op, Term};
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::detect::syntax::Operator;
 use crate::model::limits;
@@ -16,6 +16,7 @@ pub fn list(parts: impl IntoIterator<Item = Term>) -> Term {
         match (part.kind(), part.operands()) {
             (Kind::Spread | Kind::Many, [inner]) if inner.is_never() => {}
             (Kind::Spread, [inner]) if *inner.kind() == Kind::List => flat.extend(inner.operands().iter().cloned()),
+            _ if part.size() > 3 * limits::TERM_SIZE => flat.push(all_rows(&part).unwrap_or(part)),
             _ => flat.push(part),
         }
     }
@@ -60,6 +61,15 @@ pub fn pair(key: Term, value: Term) -> Term {
 
 pub fn is_single(part: &Term) -> bool {
     !matches!(part.kind(), Kind::Spread | Kind::Many)
+}
+
+/// Whether a list, or one in it, has known words of which the number is not known, as after a `push` in a loop.
+pub fn has_repeated_words(value: &Term) -> bool {
+    match value.kind() {
+        Kind::Many => value.operand(0).any(&|word| word.as_text().is_some_and(|word| word != ANY_TEXT)),
+        Kind::List | Kind::Spread | Kind::Union => value.operands().iter().any(has_repeated_words),
+        _ => false,
+    }
 }
 
 /// Any element of a list.
@@ -220,14 +230,33 @@ pub fn distinct(parts: &[Term]) -> Term {
     }))
 }
 
+/// Whether a value is small, or is a row that the arguments select, as in `gates.filter((gate) => wanted.has(gate.id))`.
+fn is_plain(value: &Term) -> bool {
+    let is_row = |row: &Term| !row.has_symbols() && row.size() <= 8;
+    match (value.kind(), value.operands()) {
+        _ if !value.has_symbols() || value.size() <= 8 => true,
+        (Kind::When, [test, row]) => test.inputs().any(|input| *input == Input::Arguments) && is_row(row),
+        _ => false,
+    }
+}
+
+/// The rows of a table that has grown too long, without the tests that select them.
+fn all_rows(term: &Term) -> Option<Term> {
+    let row = |row: &Term| if *row.kind() == Kind::When { row.operand(1) } else { row }.clone();
+    let rows = term.alternatives();
+    (term.size() > limits::TERM_SIZE && term.has_symbols() && rows.iter().all(is_plain))
+        .then(|| rows.iter().map(row).collect())
+        .filter(|rows| rows != term)
+}
+
 /// A term that is too large to carry on, as what is safe to say of it.
 pub fn bounded(term: Term) -> Term {
     if term.size() <= limits::TERM_SIZE {
         return term;
     }
     // A choice among plain values is cheap to carry, however many there are.
-    let is_flat = term.alternatives().iter().all(|alternative| !alternative.has_symbols() || alternative.size() <= 8);
-    let limit = if is_flat || term.is_pick() { limits::DATA_SIZE } else { limits::TERM_SIZE };
+    let limit =
+        if term.alternatives().iter().all(is_plain) || term.is_pick() { limits::DATA_SIZE } else { limits::TERM_SIZE };
     match term.kind() {
         _ if term.size() <= limit || term.is_value() => term,
         // `./messages/${locale}.json` keeps its literal parts.
@@ -236,6 +265,9 @@ pub fn bounded(term: Term) -> Term {
             let parts: Vec<Term> = term.operands().iter().map(part).collect();
             operators::strict(operator, &parts).or(Kind::Widened(Limit::TermSize).into())
         }
+        // The object that a function gives after a long test is still that object.
+        Kind::When if matches!(term.operand(1).kind(), Kind::Object(..)) => bounded(term.operand(1).clone()),
+        _ if let Some(rows) = all_rows(&term) => rows,
         _ => Term::widened(Limit::TermSize),
     }
 }

@@ -23,8 +23,11 @@ pub struct Opening {
 
 pub fn openings(reader: &HandedReader<'_, '_>, file: FileId, source: &Source) -> Vec<Opening> {
     let view = reader.view;
+    // Every test imports Vitest's assertions, and those open nothing.
     let packages = view.links(file).plain.iter().filter_map(|link| match &link.targets[..] {
-        [Target::Harmless(package)] if may_open(package) && source.may_be_code(link.at) => Some((link.at, package)),
+        [Target::Harmless(package)] if may_open(package) && package != "vitest" && source.may_be_code(link.at) => {
+            Some((link.at, package))
+        }
         _ => None,
     });
     let packages: Vec<(u32, &String)> = packages.collect();

@@ -7,7 +7,7 @@ use crate::detect::pattern;
 use crate::model::limits;
 
 /// Each list holds the absolute folders that one may be.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Folders {
     pub current: Rc<[String]>,
     /// Where `cd -` leads.

@@ -121,6 +121,15 @@ impl ShellState {
         }
     }
 
+    /// True only where nothing has changed since the one was cloned from the other.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.variables, &other.variables)
+            && Rc::ptr_eq(&self.functions, &other.functions)
+            && Rc::ptr_eq(&self.hidden, &other.hidden)
+            && (self.is_reached, &self.folders, &self.arguments, &self.filled, &self.exported)
+                == (other.is_reached, &other.folders, &other.arguments, &other.filled, &other.exported)
+    }
+
     pub fn set(&mut self, name: &str, variable: Option<Variable>) {
         if self.variables.get(name) != variable.as_ref() {
             let variables = Rc::make_mut(&mut self.variables);

@@ -185,7 +185,7 @@ impl<'a> Lowering<'_, 'a> {
                 let object = self.b.token(ObjectClass::Plain);
                 self.define(object, properties);
                 for (key, method) in self.b.graph[object].properties.clone() {
-                    key.map(|key| self.b.call_implicitly(self.b.graph[object].node, key, method));
+                    key.into_iter().for_each(|key| self.b.call_implicitly(self.b.graph[object].node, key, method));
                 }
                 if let Some(&(_, prototype)) =
                     self.b.graph[object].properties.iter().find(|(key, _)| *key == Some(FlowKey::Named("__proto__")))
