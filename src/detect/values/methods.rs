@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use regex::{Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
 
+use super::paths;
 use super::term::{Kind, Term};
 use super::{lists, operators};
 use crate::detect::pattern::{self, ANY, ANY_TEXT};
@@ -40,8 +41,10 @@ fn list_method(list: &Term, name: &str, first: &Term) -> Term {
             let joined = |words: Vec<String>| separators.iter().map(move |separator| words.join(separator));
             // Words may come in any order. The pieces of one name may not: `pieces.reverse().join('')`.
             let makes_name = separators.iter().any(|separator| !separator.contains([' ', '\n', ',', ';']));
-            let part =
-                |part: &Term| if makes_name && *part.kind() == Kind::Many { Term::unknown() } else { part.clone() };
+            let part = |part: &Term| match part.kind() {
+                Kind::Many if makes_name => paths::repeated(part.operand(0)),
+                _ => part.clone(),
+            };
             Term::of_texts(lists::word_lists(&lists::list(parts.iter().map(part))).into_iter().flat_map(joined))
         }
         "includes" | "has" => Term::of_truth(found().map(|_| true).or_else(|| is_absent().then_some(false))),
@@ -90,6 +93,7 @@ fn text_method(text: &str, name: &str, first: &Term, second: &Term) -> Term {
             return split(text, separator).unwrap_or_else(|| lists::any_number_of(Term::text(ANY_TEXT)));
         }
         _ if text == ANY_TEXT && name != "concat" => None,
+        ("repeat", _) => return paths::repeated(&Term::text(text)),
         ("trim", _) => Some(text.trim().to_owned()),
         ("trimEnd", _) => Some(text.trim_end().to_owned()),
         ("trimStart", _) => Some(text.trim_start().to_owned()),

@@ -1,5 +1,6 @@
 //! Node's functions on paths and URLs, for strings with wildcards.
 
+use super::term::Term;
 use crate::detect::pattern::{self, ANY_TEXT};
 use crate::model::path;
 
@@ -20,6 +21,13 @@ pub fn basename(file: &str, extension: &str) -> String {
 pub fn join(folder: &str, name: &str) -> String {
     let joined = path::join(folder, name);
     if name.ends_with('/') && !joined.is_empty() && !joined.ends_with('/') { joined + "/" } else { joined }
+}
+
+/// Any number of some pieces of a path. With `..` among them it may lead anywhere, so it climbs to the root first.
+pub fn repeated(pieces: &Term) -> Term {
+    const DEEPER_THAN_ANY_CHECKOUT: usize = 64;
+    let climbs = pieces.texts().iter().any(|piece| piece.split('/').any(|name| name == ".."));
+    if climbs { Term::text("../".repeat(DEEPER_THAN_ANY_CHECKOUT) + ANY_TEXT) } else { Term::unknown() }
 }
 
 pub fn relative(from: &str, to: &str) -> String {

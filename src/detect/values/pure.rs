@@ -214,12 +214,11 @@ fn join_all(args: &[Term], join: fn(&str, &str) -> String) -> Term {
         false => path::join(&base, segment),
     };
     let mut paths = lists::word_lists(&lists::list(args.iter().cloned()));
-    // A list that a loop has filled may hold each of its names many times, and `..` then leads anywhere.
+    // A list that a loop has filled may hold each of its names many times.
     if let Some(at) = args.iter().rposition(lists::has_repeated_words) {
-        let climbs = lists::elements_of_part(&args[at]).texts().iter().any(|name| name.contains(".."));
-        let (start, any) = (if climbs { &[] } else { &args[..at] }, [Term::text(ANY_TEXT)]);
-        paths.extend(lists::word_lists(&lists::list([start, &any, &args[at + 1..]].concat())));
+        let mut args = args.to_vec();
+        args[at] = paths::repeated(&lists::elements_of_part(&args[at]));
+        paths.extend(lists::word_lists(&lists::list(args)));
     }
-    let paths = paths.into_iter();
-    Term::of_texts(paths.map(|segments| segments.iter().fold(String::new(), add)))
+    Term::of_texts(paths.into_iter().map(|segments| segments.iter().fold(String::new(), add)))
 }
