@@ -2,7 +2,6 @@
 //!
 //! It does not know comments or strings from code. Whatever it cannot read as a plain literal it calls computed.
 
-use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
@@ -79,18 +78,7 @@ pub fn spawns(text: &str) -> impl Iterator<Item = u32> {
         word_offsets(text, word).filter(move |&at| text[at + word.len()..].trim_start().starts_with('('))
     };
     let globals = word_offsets(text, "Bun").chain(word_offsets(text, "Deno"));
-    // An interpreter's `node.eval(context)` and its `eval(context) {` are only methods.
-    let names_global = LazyCell::new(|| {
-        ["globalThis", "global", "window", "self"].iter().any(|name| word_offsets(text, name).next().is_some())
-    });
-    let is_method = move |at: usize| {
-        let after = text[at..].trim_start_matches(|c: char| c.is_alphanumeric() || "(, ".contains(c));
-        after.starts_with(") {") || text[..at].ends_with('.') && !text[..at].ends_with("..") && !*names_global
-    };
-    let others = called("eval")
-        .filter(move |&at| !is_method(at))
-        .chain(called("Function"))
-        .chain(word_offsets(text, "getBuiltinModule"));
+    let others = called("eval").chain(called("Function")).chain(word_offsets(text, "getBuiltinModule"));
     globals.chain(others).map(|at| at as u32).chain(spawn_words(text))
 }
 

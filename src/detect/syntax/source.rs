@@ -297,7 +297,7 @@ impl Source {
         let _turn = parse::take_turn(excerpt.text());
         let mut grammar = self.grammar;
         let mut tree = parse::tree(excerpt.text().as_bytes(), grammar)?;
-        if tree.root_node().has_error() && grammar == Grammar::JavaScript && may_have_flow_types(&self.text) {
+        if tree.root_node().has_error() && grammar == Grammar::JavaScript && self.text.contains("type") {
             // Flow's annotations are near enough to TypeScript's.
             let typed = parse::tree(excerpt.text().as_bytes(), Grammar::Tsx)?;
             if !typed.root_node().has_error() {
@@ -320,11 +320,6 @@ impl Source {
         let text = excerpt.text();
         ParsedText { excerpt, text, tree: Tree::new(tree), marks: forms::mark(tree, text, grammar, self.is_exhaustive) }
     }
-}
-
-/// A minified bundle has the word `type` too, and is far too large to parse twice.
-fn may_have_flow_types(text: &str) -> bool {
-    ["@flow", "import type", "export type", "\ntype "].iter().any(|mark| text.contains(mark))
 }
 
 /// Whether each cut emptied a function or a type. The outline takes `() => { a: string }` for a function too.
