@@ -35,10 +35,10 @@ pub fn of_program(edges: &mut Edges<'_>, words: &[String], actions: &[Action], p
     {
         edges.touches(&process.locate(&path::join(dir, name)), format!("looks for {name} on its PATH"));
     }
-    for list in
-        Args::leading(args, "-I -n -P -L -d -s -E -a").values("-a --arg-file").into_iter().filter(|_| name == "xargs")
-    {
-        edges.reads(&process.locate(list), format!("is given {}", edges.modules.shown(list)));
+    if name == "xargs" {
+        for list in Args::leading(args, "-I -n -P -L -d -s -E -a").values("-a --arg-file") {
+            edges.reads(&process.locate(list), format!("is given {}", edges.modules.shown(list)));
+        }
     }
     for file in args.iter().filter(|arg| is_among(name, MAKE_ARGUMENTS) && !arg.starts_with('-')) {
         edges.touches(&process.locate(file), format!("makes {}", edges.modules.shown(file)));

@@ -36,13 +36,15 @@ pub fn computed_key(walker: &mut Walker<'_, '_>, node: Node<'_>) -> Key {
 /// A setter is kept under a key of its own, since reading the property does not give it.
 pub fn property_of(walker: &mut Walker<'_, '_>, key: Option<Key>, value: ExprId) -> Property {
     let is_setter = kind_of(&walker.out.body, value) == Some(FunctionKind::Setter);
-    let Some(name) = key.as_ref().and_then(Key::name) else {
+    let name = key.as_ref().and_then(Key::name);
+    match name {
+        Some(name) => walker.name_function(value, name),
         // A store under any name may call `set [name](value) {}`.
-        is_setter.then(|| walker.escape(value));
-        return Property { key: if is_setter { Some(Key::Named("set ".into())) } else { key }, value };
-    };
-    walker.name_function(value, name);
-    Property { key: if is_setter { Some(Key::Named(format!("set {name}").into())) } else { key }, value }
+        None if is_setter => walker.escape(value),
+        None => {}
+    }
+    let setter_key = is_setter.then(|| Key::Named(format!("set {}", name.unwrap_or_default()).into()));
+    Property { key: setter_key.or(key), value }
 }
 
 fn kind_of(body: &Body, value: ExprId) -> Option<FunctionKind> {

@@ -13,6 +13,7 @@ pub use super::parts::*;
 
 use crate::detect::modules::{FileId, View};
 use crate::detect::reach::Slice;
+use crate::detect::shell::is_among;
 use crate::detect::syntax::{self, ScopeId};
 use crate::detect::values::library;
 use crate::detect::values::term::{FunctionId, Kind, Limit, NodeId, ObjectClass, Term, TokenId};
@@ -377,18 +378,20 @@ impl<'a> FlowGraph<'a> {
 
     /// Whether a call may be one of `Promise`, or of a promise's method.
     pub fn calls_promise(&self, site: SiteId) -> bool {
+        self.may_call(site, "then catch finally", |name| name.starts_with(":Promise"))
+    }
+
+    /// Whether a call is of one of some `methods`, or may be of a library's function whose name `fits`.
+    fn may_call(&self, site: SiteId, methods: &str, fits: fn(&str) -> bool) -> bool {
         let callee = &self[self[site].callee];
-        let is_promise = |value: &Term| matches!(value.kind(), Kind::External(name) if name.starts_with(":Promise"));
-        matches!(callee.definition, Definition::Member(_, FlowKey::Named("then" | "catch" | "finally")))
-            || callee.tokens.iter().filter_map(|&token| self.library_term(token)).any(is_promise)
+        let is_wanted = |value: &Term| matches!(value.kind(), Kind::External(name) if fits(name));
+        matches!(callee.definition, Definition::Member(_, FlowKey::Named(name)) if is_among(name, methods))
+            || callee.tokens.iter().filter_map(|&token| self.library_term(token)).any(is_wanted)
     }
 
     /// Whether a call makes a URL or a match, and code stores to that: `url.pathname = other`. Neither has a token to note that.
     pub fn may_change_result(&self, site: SiteId) -> bool {
-        let callee = &self[self[site].callee];
-        let is_url = |value: &Term| matches!(value.kind(), Kind::External(name) if library::makes_url(name));
-        let makes_object = matches!(callee.definition, Definition::Member(_, FlowKey::Named("match" | "exec")))
-            || callee.tokens.iter().filter_map(|&token| self.library_term(token)).any(is_url);
+        let makes_object = self.may_call(site, "match exec", library::makes_url);
         let (mut pending, mut seen) = (Vec::from_iter(makes_object.then_some(self[site].result)), FxHashSet::default());
         while let Some(node) = pending.pop() {
             for &used in &self[node].uses {
